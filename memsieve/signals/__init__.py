@@ -1,0 +1,1 @@
+"""What a text says: planted instructions, secrets, noise, dates and contradictions."""
