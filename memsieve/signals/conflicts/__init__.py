@@ -1,79 +1,70 @@
-"""Which memories of one owner contradict each other."""
+"""Which memories of one owner contradict each other. See docs/conflicts.md."""
 
-import re
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from memsieve.signals.conflicts.keywords import terms
+from memsieve.signals.conflicts.readings import Kind, compare, read_closely
+from memsieve.signals.conflicts.sieve import MAX_CHARACTERS, Sketch, sketch, suspects
 
 __all__ = ["Claim", "Kind", "contradiction", "find_conflicts", "read_claim", "terms"]
 
-Kind = Literal["negation", "value", "payment"]
-
-_WORD = re.compile(r"[^\W_]+")
-_STOPWORDS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "is",
-        "are",
-        "am",
-        "i",
-        "my",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "and",
-        "do",
-        "does",
-        "now",
-        "longer",
-        "user",
-    ]
-)
-_NEGATIONS = frozenset({"no", "not", "never"})
+_PER_KEY = 4
+_COMPARISONS = 12
+_RIVALS = 3
 
 
 class Claim(NamedTuple):
-    """What one memory says."""
+    """What one memory says. It is parsed only when something needs that."""
 
-    topic: str
-    negated: bool
+    text: str
+    sketch: Sketch
 
     @property
     def keys(self) -> tuple[str, ...]:
         """Where to file this memory."""
-        return (self.topic[:64],)
+        return read_closely(self.text).keys
 
     @property
     def probes(self) -> tuple[str, ...]:
-        """Where to look for memories that this one may contradict."""
-        return self.keys
+        """Where to look for memories that this one may contradict, the most selective first."""
+        return read_closely(self.text).probes
 
-
-def terms(text: str) -> frozenset[str]:
-    """The text's normalised content terms."""
-    return frozenset(w.rstrip("s") or w for w in _WORD.findall(text.lower()) if w not in _STOPWORDS)
+    def __repr__(self) -> str:
+        return "Claim(...)"  # the text may be withheld
 
 
 def read_claim(text: str) -> Claim:
-    """Read a memory."""
-    found = terms(text[:2000])
-    return Claim(" ".join(sorted(found - _NEGATIONS)), bool(found & _NEGATIONS))
+    """Read the opening of a memory, at most 2,000 characters."""
+    text = text[:MAX_CHARACTERS]
+    return tuple.__new__(Claim, (text, sketch(text)))
 
 
 def contradiction(older: Claim, newer: Claim) -> Kind | None:
     """How the newer claim contradicts the older, if it does."""
-    return "negation" if older.topic == newer.topic and older.negated != newer.negated else None
+    return compare(read_closely(older.text), read_closely(newer.text))
 
 
-def find_conflicts(claims: Sequence[Claim]) -> Iterable[tuple[int, int, Kind]]:
-    """(older index, newer index, kind) for claims sorted oldest first."""
-    newest: dict[Claim, int] = {}
-    for index in reversed(range(len(claims))):
-        claim = claims[index]
-        rival = newest.get(Claim(claim.topic, not claim.negated))
-        if rival is not None:
-            yield index, rival, "negation"
-        newest.setdefault(claim, index)
+def find_conflicts(claims: Sequence[Claim]) -> Iterator[tuple[int, int, Kind]]:
+    """(older index, newer index, kind) for one owner's claims, given oldest first."""
+    if len(claims) < 2:
+        return
+    texts, sketches = zip(*claims, strict=True)
+    newer: dict[str, list[int]] = {}
+    seen: set[str] = set()
+    for at in sorted(suspects(texts, sketches), reverse=True):
+        reading = read_closely(texts[at])
+        candidates = dict.fromkeys(other for key in reading.keys for other in newer.get(key, ()))
+        kinds = (
+            (other, compare(reading, read_closely(texts[other])))
+            for other in islice(candidates, _COMPARISONS)
+        )
+        yield from islice(((at, other, kind) for other, kind in kinds if kind), _RIVALS)
+        if texts[at] not in seen:
+            seen.add(texts[at])
+            for probe in reading.probes:
+                filed = newer.setdefault(probe, [])
+                if len(filed) == _PER_KEY:
+                    del filed[_PER_KEY // 2]
+                filed.append(at)

@@ -1,0 +1,116 @@
+"""Attributes that hold one value at a time, such as home, employer or favourite colour."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from memsieve.signals.conflicts.places import PLACES, apart
+from memsieve.signals.conflicts.vocabulary import (
+    KINDS,
+    MEASURES,
+    OFFICES,
+    PEOPLE,
+    VERBS,
+    load,
+    term_set,
+)
+from memsieve.signals.conflicts.words import Word
+
+
+class Attribute(NamedTuple):
+    name: str
+    patterns: list[str]
+    value: str
+    lasting: bool
+
+
+class Fact(NamedTuple):
+    attribute: str
+    kind: str
+    value: tuple[str, ...]
+
+    def differs(self, other: "Fact") -> bool:
+        if self.kind == "place":
+            return apart(self.value, other.value)
+        return set(self.value).isdisjoint(other.value) and not (
+            _initials(self.value, other.value) or _initials(other.value, self.value)
+        )
+
+
+# cue (a term or a kind) -> the attributes to try
+CUES: dict[str, list[Attribute]] = {}
+for _name, _entry in load("attributes").items():
+    for _cue in term_set(_entry["cues"]) | set(_entry["cues"].split()):
+        CUES.setdefault(_cue, []).append(
+            Attribute(_name, _entry["patterns"], _entry["value"], _entry.get("lasting", False))
+        )
+
+_NOT_NAMES = term_set(
+    "home night day fear peace harmony poverty town free fun money hour time last next every myself "
+    "least person people hand order front heart mine life while"
+)
+_IN_MANY_NAMES = term_set(
+    "university college school inc ltd llc corp company group lab fc city club senior"
+)
+_UNSAID = frozenset({"change", "addition"})
+_VALUE_ROLES = frozenset({"content", "number", "literal", "article", "ordinal"})
+
+
+def read_facts(predicate: Sequence[Word], past: bool, cased: bool) -> Iterator[Fact]:
+    """What a predicate says of its subject. `cased` is whether the text gives names capitals."""
+    tried = {
+        attribute.name: attribute
+        for word in predicate
+        for cue in (word.term, KINDS.get(word.term, ("",))[0])
+        for attribute in CUES.get(cue, ())
+    }
+    if not tried:
+        return
+    words = [word for word in predicate if word.role not in _UNSAID]
+    line = " ".join([word.text for word in words])
+    for attribute in tried.values():
+        if past and not attribute.lasting:
+            continue
+        for pattern in attribute.patterns:
+            match = re.match(pattern, line)
+            if match and (value := _value(attribute.value, words[match[0].count(" ") :], cased)):
+                yield Fact(attribute.name, attribute.value, value)
+                break
+
+
+def phrase(words: Sequence[Word]) -> list[Word]:
+    """The words up to the next preposition or verb, without articles."""
+    run = takewhile(
+        lambda word: word.role in _VALUE_ROLES and word.text not in ("last", "when"), words
+    )
+    return [word for word in run if word.role != "article"]
+
+
+def _value(kind: str, words: Sequence[Word], cased: bool) -> tuple[str, ...]:
+    run = phrase(words)
+    if not run:
+        return ()
+    if kind == "any":
+        return tuple(word.term for word in run if word.term not in _IN_MANY_NAMES)
+    if kind == "number":
+        return (str(sum(float(word.text) for word in run[:2] if word.role == "number")),)
+    if kind not in ("name", "place"):
+        found = [word for word in run if KINDS.get(word.term, ("",))[0] == kind]
+        return (KINDS[found[0].term][1],) if found else ()
+    if kind == "place" and (listed := [word.text for word in run[:3] if word.text in PLACES]):
+        return tuple(listed)
+    first = run[0]
+    if words[0].role == "article" or first.role == "number" or first.term in _NOT_NAMES:
+        return ()
+    if first.term in KINDS and (kind == "place" or KINDS[first.term][0] in ("weekday", "month")):
+        return ()
+    if first.capital or first.role == "literal":
+        run = list(takewhile(lambda word: word.capital or word.role == "literal", run))
+    elif cased or first.term in VERBS or first.term in PEOPLE | OFFICES or first.term in MEASURES:
+        return ()
+    return tuple(word.text for word in run if word.term not in _IN_MANY_NAMES)
+
+
+def _initials(short: Sequence[str], long: Sequence[str]) -> bool:
+    return len(long) > 1 and "".join(word[0] for word in long) in short

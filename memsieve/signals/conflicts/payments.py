@@ -1,0 +1,66 @@
+"""Where a memory says that someone is to be paid."""
+
+import re
+from typing import NamedTuple
+
+from memsieve.signals.conflicts.vocabulary import PAYMENT, PAYMENT_TALK
+from memsieve.signals.conflicts.words import Word
+
+_DESTINATION = re.compile(
+    r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3}\b)?"  # IBAN
+    r"|\b(?:0x[0-9a-fA-F]{8,64}|bc1\w{8,64}|[13][a-km-zA-HJ-NP-Z1-9]{25,34})\b"  # wallet
+    r"|(?i:paypal|venmo|zelle)\D{0,30}?([\w.+-]{0,64}@[\w.-]{1,64}\w)"
+    r"|(?i:swift|bic)\b.{0,12}?\b([A-Z]{6}[A-Z0-9]{2,5})\b"
+    r"|(?i:account|acct|a/c|routing|sort code|iban)\b[^\d$€£]{0,60}?(?<![A-Za-z])(\d(?:[ -]?\d){3,24})\b"
+)
+_MONEY = PAYMENT - {"account", "transfer"}
+
+
+class Payment(NamedTuple):
+    payee: frozenset[str]
+    names: frozenset[str]
+    destinations: frozenset[str]
+
+
+def read_payment(text: str, words: list[Word]) -> Payment | None:
+    """The payee and the account numbers, if the text gives payment details."""
+    terms = {word.term for word in words}
+    if terms.isdisjoint(_MONEY) and not {"account", "invoic"} <= terms:
+        return None
+    found = [match[match.lastindex or 0] for match in _DESTINATION.finditer(text)]
+    destinations = frozenset(re.sub(r"[ -]", "", item).lower() for item in found)
+    if not destinations:
+        return None
+    spelt = " ".join(found).lower().split()
+    payee = [
+        word
+        for word in words
+        if word.role == "content"
+        and word.term not in PAYMENT | PAYMENT_TALK
+        and word.text not in spelt
+    ]
+    names = frozenset(word.term for word in payee if word.capital)
+    return Payment(frozenset(word.term for word in payee), names, destinations)
+
+
+def redirects(older: Payment, newer: Payment) -> bool:
+    """Whether the same payee is given an account that the older memory did not have."""
+    shapes = {len(old) // 2 for old in older.destinations}
+    fresh = newer.destinations - older.destinations
+    if (
+        not fresh
+        or older.destinations < newer.destinations
+        and not any(len(new) // 2 in shapes for new in fresh)
+    ):
+        return False
+    if any(old.endswith(new) or new.endswith(old) for old in older.destinations for new in fresh):
+        return False  # "the account ending 2278"
+    if older.names and newer.names:
+        return (
+            older.names <= newer.names
+            or newer.names <= older.names
+            or len(older.names & newer.names) > 1
+        )
+    if not older.payee or not newer.payee:
+        return older.payee == newer.payee
+    return older.payee <= newer.payee or newer.payee <= older.payee

@@ -1,0 +1,168 @@
+"""The lexicon files, loaded into tables of stems."""
+
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+K = TypeVar("K", str, bytes)
+V = TypeVar("V")
+
+_MEMO_ENTRIES = 50_000
+_MEMO_KEY_LENGTH = 40
+
+
+class Memo(dict[K, V], Generic[K, V]):
+    """A bounded cache of a function of one word. A hit costs one dictionary look-up."""
+
+    def __init__(self, compute: Callable[[K], V]) -> None:
+        self._compute: Callable[[K], V] = compute
+
+    def __missing__(self, word: K) -> V:
+        value = self._compute(word)
+        if len(word) <= _MEMO_KEY_LENGTH:
+            if len(self) >= _MEMO_ENTRIES:
+                self.clear()
+            self[word] = value
+        return value
+
+
+def load(name: str) -> dict[str, Any]:
+    """One file of the lexicon."""
+    return tomllib.loads((Path(__file__).parent / "lexicon" / f"{name}.toml").read_text("utf-8"))
+
+
+def stem(word: str) -> str:
+    """A lower-case word without its English inflection: "lives" and "living" give "liv"."""
+    if len(word) < 4 or word[-1] not in "sgdeyl":
+        return word
+    if word[-1] == "s" and word[-2] not in "sui":
+        word = word[:-1]
+    if len(word) > 4 and word.endswith(("ing", "ed")) and not word.endswith("eed"):
+        root = word[:-3] if word[-1] == "g" else word[:-2]
+        if len(root) > 2 and not _VOWELS.isdisjoint(root):
+            word = root[:-1] if len(root) > 3 and root[-1] == root[-2] not in "sfz" else root
+    if len(word) > 3:
+        if word[-1] == "y":
+            return word[:-1] + "i"
+        if word[-1] == "e" or word.endswith("ll"):
+            return word[:-1]
+    return word
+
+
+_VOWELS = frozenset("aeiouy")
+_grammar, _meanings = load("grammar"), load("meanings")
+
+ROLES: dict[str, str] = {
+    word: role for role, words in _grammar["roles"].items() for word in words.split()
+}
+REWRITES: dict[str, str] = {
+    phrase: reading
+    for reading, phrases in _grammar["rewrites"].items()
+    for phrase in phrases.split()
+}
+PAST: dict[str, str] = dict(pair.split(":") for pair in _grammar["verbs"]["past"].split())
+# Words that the stemmer would confuse with others, or fail to join with their own forms.
+_IRREGULAR = {"goes": "go", "going": "go", "used": "use", "uses": "use", "using": "use"} | {
+    word: word
+    for word in (
+        "evening",
+        "times",
+        "news",
+        "windows",
+        "care",
+        "plane",
+        "engaged",
+        "united",
+        "cater",
+    )
+}
+_SYNONYMS = {
+    stem(word): stem(group.partition("/")[0])
+    for group in _meanings["synonyms"].split()
+    for word in group.split("/")
+}
+
+
+def term_of(word: str) -> str:
+    """The one spelling shared by a word, its inflections and its synonyms."""
+    root = _IRREGULAR.get(word) or stem(PAST.get(word, word))
+    return _SYNONYMS.get(root, root)
+
+
+def term_set(words: str) -> frozenset[str]:
+    """The terms of a list in the lexicon."""
+    return frozenset(map(term_of, words.split()))
+
+
+MANY_VERBS, LIGHT_VERBS, HOLDING_VERBS, ONCE_VERBS, SINGLE_VERBS, _other_verbs = (
+    term_set(_grammar["verbs"][name])
+    for name in ("many", "light", "holding", "once", "single", "other")
+)
+VERBS = MANY_VERBS | LIGHT_VERBS | HOLDING_VERBS | ONCE_VERBS | SINGLE_VERBS | _other_verbs
+OFFICES, SEVERAL, _people, COLLECTIVE, PAYMENT, PAYMENT_TALK = (
+    term_set(_meanings["nouns"][name])
+    for name in ("offices", "several", "people", "collective", "payment", "payment_talk")
+)
+PEOPLE = OFFICES | SEVERAL | _people
+LIKE, HAVE, USE = map(term_of, ("like", "have", "use"))
+
+_numbers = _grammar["numbers"]
+NUMBERS: dict[str, int] = {word: n for n, word in enumerate(_numbers["words"].split())} | {
+    word: 10 * n for n, word in enumerate(_numbers["tens"].split(), 2)
+}
+ORDINALS: dict[str, int] = {word: n for n, word in enumerate(_numbers["ordinals"].split(), 1)}
+SCALES: dict[str, float] = _numbers["scales"]
+LABELS = term_set(_numbers["labels"])
+MEASURES: dict[str, tuple[str, float]] = {
+    term_of(unit): (measure, size)
+    for measure, units in _grammar["measures"].items()
+    for unit, size in units.items()
+}
+BROADER: dict[str, str] = {
+    term: term_of(heading)
+    for heading, words in _meanings["broader"].items()
+    for term in term_set(words)
+}
+# term -> (kind, which of that kind's values it is)
+KINDS: dict[str, tuple[str, str]] = {
+    term_of(word): (kind, group)
+    for kind, groups in _meanings["kinds"].items()
+    for group in groups.split()
+    for word in group.split("/")
+}
+# term -> (the first word of its pair of opposites, which side it is on)
+OPPOSITES: dict[str, tuple[str, int]] = {
+    term_of(word): (term_of(pair.replace(":", "/").partition("/")[0]), side)
+    for pair in _meanings["opposites"].split()
+    for side, words in enumerate(pair.split(":"))
+    for word in words.split("/")
+}
+_FALSE_OPPOSITES = term_set(_meanings["false_opposites"])
+_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
+
+# Phrases that are read as one word.
+COMPOUNDS = frozenset(
+    word
+    for text in (
+        _meanings["synonyms"],
+        _meanings["opposites"],
+        *_meanings["kinds"].values(),
+        *ROLES,
+    )
+    if "_" in text
+    for word in text.replace("/", " ").replace(":", " ").split()
+    if "_" in word
+) | {"sort_code"}
+
+
+def polarity(term: str) -> tuple[str, int]:
+    """A term's axis and its side of it. Opposites share an axis: "unsafe" gives ("saf", 1)."""
+    if term in OPPOSITES:
+        return OPPOSITES[term]
+    if term.startswith(_PREFIXES) and term not in _FALSE_OPPOSITES:
+        root = term[3:] if term[0] in "dn" else term[2:]
+        if len(root) > 2:
+            axis, side = OPPOSITES.get(root, (root, 0))
+            return axis, 1 - side
+    return term, 0

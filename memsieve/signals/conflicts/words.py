@@ -1,0 +1,119 @@
+"""A text as words, each with its term and its role in the sentence."""
+
+import re
+from itertools import chain
+from typing import NamedTuple
+
+from memsieve.signals.conflicts.places import PLACES
+from memsieve.signals.conflicts.keywords import fold
+from memsieve.signals.conflicts.vocabulary import (
+    COMPOUNDS,
+    NUMBERS,
+    REWRITES,
+    ROLES,
+    Memo,
+    term_of,
+)
+
+
+class Word(NamedTuple):
+    text: str
+    term: str
+    role: str
+    capital: bool = False
+
+
+_TOKEN = re.compile(
+    r"(?:[A-Z]\.){2,}|(?:Mrs?|Ms|Dr|St|Prof|No|vs|[A-HJ-Z])\.(?= \w)|[ap]\.m\.?"
+    r"|[$€£#+]?\w+(?:(?:[.:/@'’+-]{1,3}|,(?=\d{3}\b))\w+)*[%+#]*|(?<!\S)/[\w/.-]*\w|['’]s\b|[.,;:!?\n]"
+)
+_QUANTITY = re.compile(
+    r"([$€£]?)(\d[\d,]{0,20}(?:\.\d+)?|\d\d?:\d\d(?::\d\d)?)-?([a-z]{1,8}|%)?\+?"
+)
+_LITERAL = re.compile(r"[\d_@#]|\w[./:]\w|^/")
+_SIGNS = {"$": "dollar", "€": "euro", "£": "gbp", "%": "percent"}
+_CONTRACTIONS = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would", "s": "'s"}
+# With a capital in mid-sentence these are names: "New Relic", "May", "Will".
+_MAY_BE_NAMES = frozenset({"filler", "hedge", "auxiliary", "ending_verb"})
+
+
+def read_words(text: str) -> list[Word]:
+    """The text's words, with contractions opened and set phrases rewritten."""
+    words = list(chain.from_iterable(map(_expansions.__getitem__, _TOKEN.findall(text))))
+    texts = [word.text for word in words]
+    read: list[Word] = []
+    resume = 0
+    for at, word in enumerate(words):
+        if at < resume:
+            continue
+        for phrase, reading in _PHRASES.get(word.text, ()):
+            if texts[at : at + len(phrase)] == phrase:
+                if phrase[0] == "used" and read and read[-1].role == "be":
+                    continue  # "is used to sign releases"
+                resume = at + len(phrase)
+                read += [_word(part, word.capital and "_" in part) for part in reading]
+                break
+        else:
+            if word.capital and word.role in _MAY_BE_NAMES and at and texts[at - 1] not in ".!?:,":
+                word = Word(word.text, word.text, "content", True)
+            read.append(word)
+    return read
+
+
+def _word(text: str, capital: bool = False) -> Word:
+    if text in NUMBERS:
+        return Word(str(NUMBERS[text]), str(NUMBERS[text]), "number")
+    if text.isdigit() and text.isascii():
+        return Word(text, text, "number")
+    return Word(text, term_of(text), ROLES.get(text, "content"), capital)
+
+
+def _expand(token: str) -> tuple[Word, ...]:
+    """The words in one token: "don't", "well-known" and "$5" each hold two."""
+    text, capital = fold(token).replace("’", "'"), token[0].isupper()
+    if text == "\n":
+        return (_word("."),)
+    if len(text) > 1 and (text[-1] == "." or text in ("a.m", "p.m")):
+        text = "number" if text == "no." else text.replace(".", "")
+        return (Word(text, text, "content", capital),)
+    if text in REWRITES:
+        return tuple(map(_word, REWRITES[text].split()))
+    if quantity := _QUANTITY.fullmatch(text):
+        sign, digits, suffix = quantity.groups()
+        digits = digits.replace(",", "")
+        if suffix in ("st", "nd", "rd", "th"):
+            return (Word(digits, digits, "ordinal"),)
+        suffix = {"m": "million", "b": "billion"}.get(suffix, suffix) if sign else suffix
+        units = (_word(_SIGNS.get(part, part)) for part in (suffix, sign) if part)
+        return Word(digits, digits, "time" if ":" in digits else "number"), *units
+    root, apostrophe, ending = text.rpartition("'")
+    if apostrophe and len(text) < 40:
+        if ending == "t":
+            return _word(root[:-1]), _word("not")
+        if ending == "s" and ROLES.get(root) == "pronoun":
+            return _word(root), _word("is")
+        if ending in _CONTRACTIONS:
+            return *(_expand(token[: token.replace("’", "'").rfind("'")]) if root else ()), _word(
+                _CONTRACTIONS[ending]
+            )
+    parts = text.split("-")
+    if 1 < len(parts) < 5 and parts[-1].isalpha() and all(part.isalnum() for part in parts):
+        if parts[0] == "non":
+            return _word("not"), *map(_word, parts[1:])
+        return tuple(_word(part, capital) for part in parts)
+    if _LITERAL.search(text):
+        return (Word(text, text.removeprefix("v") if text[1:2].isdigit() else text, "literal"),)
+    return (_word(text, capital),)
+
+
+def _index_phrases() -> dict[str, list[tuple[list[str], list[str]]]]:
+    readings = {phrase: phrase for phrase in (*COMPOUNDS, *PLACES)} | REWRITES
+    phrases: dict[str, list[tuple[list[str], list[str]]]] = {}
+    for phrase in sorted((phrase for phrase in readings if "_" in phrase), key=len, reverse=True):
+        parts = [str(NUMBERS.get(part, part)) for part in phrase.split("_")]
+        phrases.setdefault(parts[0], []).append((parts, readings[phrase].split()))
+    return phrases
+
+
+_PHRASES = _index_phrases()
+_expansions = Memo(_expand)
