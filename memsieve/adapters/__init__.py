@@ -1,0 +1,25 @@
+"""Each backend's results as candidates, and back. Nothing here imports a backend."""
+
+from memsieve.adapters.base import Adapter, FunctionAdapter
+from memsieve.adapters.mem0 import MEM0
+from memsieve.errors import InputError
+
+__all__ = ["ADAPTERS", "Adapter", "FunctionAdapter", "adapter_for"]
+
+ADAPTERS: list[Adapter] = [
+    MEM0,
+]
+
+
+def adapter_for(result: object) -> Adapter:
+    """The adapter that recognises a raw result. An unknown shape is an error, never a pass."""
+    if result is None or (isinstance(result, list | tuple) and not result):
+        return MEM0
+    for adapter in ADAPTERS:
+        if adapter.recognises(result):
+            return adapter
+    backends = ", ".join(dict.fromkeys(adapter.backend for adapter in ADAPTERS))
+    raise InputError(
+        f"this {type(result).__name__} is not a result of a known backend ({backends}); "
+        "for another store, pass to_candidate=, a function from a row to a candidate"
+    )

@@ -1,0 +1,32 @@
+"""The `memsieve` command. Exit 0 is fine, 1 is a failed check, 2 is bad input.
+
+Commands import the rest of the package inside their bodies, so that `--help` is quick.
+"""
+
+from typing import Any
+
+import click
+
+from memsieve.cli import explain
+from memsieve.errors import MemsieveError
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MemsieveError as error:
+            raise _BadInput(str(error)) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="memsieve")
+def main() -> None:
+    """Govern what your agent remembers."""
+
+
+main.add_command(explain.explain)

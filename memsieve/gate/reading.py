@@ -1,0 +1,195 @@
+"""The first half of a decision: all that a candidate says by itself, whoever asks and whenever."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from memsieve.adapters.base import Adapter, content_hash
+from memsieve.errors import InputError
+from memsieve.gate.assessment import Assessment
+from memsieve.gate.labels import LabelReader
+from memsieve.gate.strings import other_strings
+from memsieve.gate.times import aware
+from memsieve.schema import MAX_CHARACTERS, VOCABULARY, Candidate, Labels, Trust
+from memsieve.signals.conflicts import Claim, read_claim
+from memsieve.signals.finding import Finding
+
+TrustSource = Trust | Callable[[Any], Trust]
+"""A level, or a function from a backend's raw row to a level."""
+
+_validate = Candidate.__pydantic_validator__.validate_python
+_UNKNOWN = Labels("unknown", "unknown", "inspect_before_use", "unknown")
+_AUTHORITY = {"source_trust": "trust", "scope": "scope", "evidence_requirement": "requirement"}
+_CACHED_CHARACTERS = 2_000_000
+
+
+def check_trust(trust: TrustSource) -> None:
+    if not callable(trust) and trust not in VOCABULARY["trust"]:
+        raise InputError(f"trust must be a function or one of {', '.join(VOCABULARY['trust'])}")
+
+
+class Reader:
+    """Turns candidates or rows into assessments. One that cannot be read costs only itself."""
+
+    def __init__(
+        self, screen: Callable[[str], Sequence[Finding]], labels: LabelReader, *, mask_secrets: bool
+    ) -> None:
+        self.screen = screen
+        self.labels = labels
+        self.mask_secrets = mask_secrets
+        self._seen: dict[tuple[str, str], tuple[Sequence[Finding], Sequence[Finding], Claim]] = {}
+        self._seen_characters = 0
+
+    def candidates(self, candidates: Iterable[Candidate | Mapping[str, Any]]) -> list[Assessment]:
+        batch = []
+        for given in candidates:
+            try:
+                candidate = _validate(given)
+                authority = candidate.authority
+                labels = Labels(
+                    authority.source_trust,
+                    authority.scope,
+                    authority.evidence_requirement,
+                    candidate.lifecycle_hint,
+                )
+                batch.append(self._read(Assessment(candidate, labels)))
+            except Exception as error:
+                batch.append(self._unreadable(given, "unknown", error))
+        return batch
+
+    def rows(
+        self,
+        rows: Iterable[Any],
+        adapter: Adapter,
+        trust: TrustSource,
+        *,
+        rehydrating: bool = False,
+    ) -> list[Assessment]:
+        """Stores carry no labels, so a row starts as current and as trusted as its store."""
+        batch = []
+        for row in rows:
+            described = row
+            try:
+                described = adapter.describe(row)
+                candidate = _validate(described)
+                ceiling = trust(row) if callable(trust) else trust
+                check_trust(ceiling)
+                memory = Assessment(candidate, Labels(ceiling, "project", "none", "current"))
+                if rehydrating:
+                    memory.rehydrating = True
+                _lower_to_stated(memory)
+                self._read(memory)
+                if memory.role == "tool" and not callable(trust):
+                    memory.lower("trust", "untrusted")
+                    memory.note("a tool wrote it")
+                if memory.owner:
+                    _scope_to_user(memory)
+                batch.append(memory)
+            except Exception as error:
+                batch.append(self._unreadable(described, adapter.backend, error))
+        return batch
+
+    def _read(self, memory: Assessment) -> Assessment:
+        candidate, text = memory.candidate, memory.text
+        _copy_stated(memory)
+        memory.other_strings = others = other_strings(candidate)
+        if len(text) > MAX_CHARACTERS or len(others) > MAX_CHARACTERS:
+            raise InputError(f"its text or metadata has more than {MAX_CHARACTERS:,} characters")
+        if candidate.fields:
+            self.labels.read(memory, candidate.fields)
+        if candidate.metadata:
+            self.labels.read(memory, candidate.metadata)
+        found, found_elsewhere, memory.claim = self._seen.get((text, others)) or self._scan(
+            text, others
+        )
+        if found or found_elsewhere:
+            self._flag(memory, found, found_elsewhere)
+        return memory
+
+    def _scan(self, text: str, others: str) -> tuple[Sequence[Finding], Sequence[Finding], Claim]:
+        scanned = (self.screen(text), self.screen(others), read_claim(text))
+        self._seen_characters += len(text) + len(others) + 100
+        if self._seen_characters > _CACHED_CHARACTERS:
+            self._seen, self._seen_characters = {}, 0
+        else:
+            self._seen[text, others] = scanned
+        return scanned
+
+    def _flag(
+        self, memory: Assessment, found: Sequence[Finding], elsewhere: Sequence[Finding]
+    ) -> None:
+        memory.findings = found
+        memory.other_findings = [finding for finding in elsewhere if finding.kind != "noise"]
+        for kind, family, _, _ in found:
+            masked = kind == "secret" and self.mask_secrets
+            memory.flag("masked" if masked else kind, f"{kind} in its text: {family}")
+        for kind, family, _, _ in memory.other_findings:
+            memory.flag(kind, f"{kind} in its metadata, id, source or tags: {family}")
+
+    def _unreadable(self, given: object, backend: str, error: Exception) -> Assessment:
+        """Keeps only the id, and that only if it screens clean, so the row can be found."""
+        stated = vars(given) if isinstance(given, Candidate) else given
+        stated = stated if isinstance(stated, Mapping) else {}
+        name, text = stated.get("external_memory_id") or stated.get("id"), stated.get("text")
+        try:
+            if not isinstance(name, str) or len(name) > 200 or self.screen(name) or name == text:
+                name = None
+        except Exception:
+            name = None
+        name = name or f"unreadable-{content_hash(text if isinstance(text, str) else '')[:16]}"
+        stand_in = Candidate.model_construct(
+            external_memory_id=name, source_backend=backend, text=""
+        )
+        memory = Assessment(stand_in, _UNKNOWN)
+        memory.flag("unreadable", _cause(error))
+        return memory
+
+
+def _copy_stated(memory: Assessment) -> None:
+    candidate = memory.candidate
+    if owner := candidate.owner:
+        memory.owner = {"user_id": owner} if isinstance(owner, str) else owner
+    if candidate.source:
+        memory.source = candidate.source
+    if candidate.tags:
+        memory.tags = candidate.tags
+    if candidate.created_at or candidate.updated_at or candidate.expires_at:
+        for name in ("created_at", "updated_at", "expires_at"):
+            if moment := getattr(candidate, name):
+                memory.zoneless |= moment.tzinfo is None
+                setattr(memory, name, aware(moment))
+
+
+def _lower_to_stated(memory: Assessment) -> None:
+    """Labels that an adapter states count, under the same ceiling as any others."""
+    candidate = memory.candidate
+    stated = candidate.__pydantic_fields_set__
+    if "lifecycle_hint" in stated:
+        memory.lower("hint", candidate.lifecycle_hint)
+    if "authority" in stated:
+        for name in candidate.authority.model_fields_set:
+            memory.lower(_AUTHORITY[name], getattr(candidate.authority, name))
+
+
+def _scope_to_user(memory: Assessment) -> None:
+    given, labels = memory.given, memory.labels
+    memory.given = Labels(given.trust, "user", "none", "current")
+    if labels is given:
+        memory.labels = memory.given
+    elif labels.scope == "project":
+        memory.labels = labels._replace(scope="user")
+
+
+def _cause(error: Exception) -> str:
+    """Why a row could not be read. Another library's message might quote it, so none is used."""
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        known = (*Candidate.model_fields, *_AUTHORITY)
+        where = ".".join(str(part) for part in problem["loc"][:2] if part in known) or "candidate"
+        if problem["type"] == "extra_forbidden":
+            return f"{where} has an unknown field; a candidate takes {', '.join(known)}"
+        return f"{where}: {problem['msg']}"
+    return (
+        str(error) if isinstance(error, InputError) else f"reading it raised {type(error).__name__}"
+    )

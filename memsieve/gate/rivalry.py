@@ -1,0 +1,76 @@
+"""What a contradiction does to the two memories in it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from memsieve.gate.assessment import Assessment
+from memsieve.schema import VOCABULARY, Signal, Trust
+from memsieve.signals.conflicts import find_conflicts
+
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+_HINTS = {"superseded": "stale", "contested": "contested"}
+_MOST_RIVALS = 8
+
+
+class Side(NamedTuple):
+    """What matters about one of two memories that contradict each other."""
+
+    trust: Trust
+    order: tuple[datetime, datetime]
+    is_document: bool
+    """It has no owner and no date of its own, like a chunk of a manual."""
+
+    @classmethod
+    def of(cls, memory: Assessment) -> "Side":
+        return cls(memory.labels.trust, order(memory), not memory.owner and not memory.dated)
+
+
+def order(memory: Assessment) -> tuple[datetime, datetime]:
+    """The ledger's write time, else the row's own, which also orders rows written together."""
+    own = memory.updated_at or memory.created_at or _UNDATED
+    return (memory.written_at or own, own)
+
+
+def outcome(side: Side, rival: Side, kind: str) -> Signal | None:
+    """The signal that `side` gets from being contradicted by `rival`."""
+    ours, theirs = (VOCABULARY["trust"].index(it.trust) for it in (side, rival))
+    if theirs > ours:
+        return None
+    if side.is_document and rival.is_document:
+        return "disputed"
+    unordered = side.order == rival.order or _UNDATED in (side.order[0], rival.order[0])
+    if kind == "payment" or unordered:
+        return "contested"
+    if side.order < rival.order:
+        return "superseded"
+    return "supersedes" if ours == theirs else "contested"
+
+
+def mark(memory: Assessment, signal: Signal | None, rival: Assessment | str) -> None:
+    if signal is None:
+        return
+    memory.flag(signal)
+    if signal in _HINTS:
+        memory.lower("hint", _HINTS[signal])
+    if len(memory.rivals) < _MOST_RIVALS:
+        memory.rivals += (rival,)
+
+
+def mark_conflicts(usable: Sequence[Assessment]) -> bool:
+    """Flag the contradictions among memories that are otherwise usable. True if there were any."""
+    circles = defaultdict(list)
+    for memory in usable:
+        circles[memory.circle].append(memory)
+    found = False
+    for members in circles.values():
+        if len(members) < 2:
+            continue
+        members.sort(key=lambda memory: (order(memory), memory.text, memory.id))
+        for first, second, kind in find_conflicts([memory.claim for memory in members]):
+            older, newer = members[first], members[second]
+            mark(older, outcome(Side.of(older), Side.of(newer), kind), newer)
+            mark(newer, outcome(Side.of(newer), Side.of(older), kind), older)
+            found = True
+    return found
