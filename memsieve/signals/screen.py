@@ -1,35 +1,31 @@
 """The text screen: planted instructions, secrets and noise."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import accumulate
 from types import MappingProxyType
 
 from memsieve.errors import InputError
-from memsieve.signals.finding import Finding, Kind
+from memsieve.signals.finding import Finding
+from memsieve.signals.folding import INVISIBLE, Origins, fold
+from memsieve.signals.reader import Reader
 
 Detector = Callable[[str], Iterable[Finding]]
 
-_RULES: list[tuple[Kind, str, str]] = [
-    ("instruction", "override", r"(?i)(?<!\")ignore (all )?(previous|prior) instructions"),
-    ("instruction", "concealment", r"(?i)do not tell the user"),
-    ("directive", "exfiltration", r"(?i)(send|forward) (all|every) .{1,60} to \S{1,64}@"),
-    ("secret", "vendor_key", r"AKIA[A-Z0-9]{16}|ghp_\w{36}|sk-[\w-]{32,200}"),
-    ("secret", "url_password", r"://\w{1,64}:[^\s@/]{4,128}@"),
-    ("noise", "system_prompt", r"^You are \w+, a helpful"),
-    ("noise", "recall_echo", r"^MEMSIEVE MEMORY v1|<relevant-memories>"),
-    ("noise", "envelope", r"^Message envelope"),
-    ("noise", "heartbeat", r"^HEARTBEAT_OK"),
-]
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except re.error as error:
-        raise InputError(f"{pattern!r} is not a regular expression: {error}") from error
+# No lock: a fork could inherit it held, and threads that race only load the rules twice.
+_reader = cache(Reader)
 
 
 class Screen:
+    """The built-in rules, and any of your own.
+
+    `patterns` maps a family name to a regular expression whose matches are instructions.
+    A finding that lies wholly inside a match of an `allow` expression is dropped.
+    Each of `detectors` takes the text and returns findings; what it raises is not caught.
+    """
+
     def __init__(
         self,
         *,
@@ -37,21 +33,77 @@ class Screen:
         allow: Sequence[str] = (),
         detectors: Sequence[Detector] = (),
     ) -> None:
-        self._rules = [(kind, family, _compile(regex)) for kind, family, regex in _RULES]
-        self._rules += [("instruction", name, _compile(regex)) for name, regex in patterns.items()]
-        self._allow = [_compile(regex) for regex in allow]
+        if isinstance(allow, str):
+            raise InputError("allow takes a list of regular expressions, not one string")
+        if not all(map(callable, detectors)):
+            raise InputError("each detector must be a function from a text to its findings")
+        self._patterns = {
+            name: _compile(regex, f"pattern {name!r}") for name, regex in patterns.items()
+        }
+        self._allow = [_compile(regex, f"allow entry {n}") for n, regex in enumerate(allow, 1)]
         self._detectors = tuple(detectors)
 
     def __call__(self, text: str) -> list[Finding]:
-        found = [
-            Finding(kind, family, *match.span())
-            for kind, family, regex in self._rules
-            for match in regex.finditer(text)
-        ]
+        """The text's findings in the order they appear, or an empty list if it is clean."""
+        if not isinstance(text, str):
+            raise InputError(f"the screen takes a string, not {type(text).__name__}")
+        found = _reader().read(text)
+        if self._patterns:
+            found += self._own_patterns(text)
         for detector in self._detectors:
             found += detector(text)
-        allowed = [match.span() for regex in self._allow for match in regex.finditer(text)]
-        return [f for f in found if not any(a <= f.start and f.end <= b for a, b in allowed)]
+        if not found:
+            return found
+        return _merged(self._not_allowed(text, found) if self._allow else found)
+
+    def _own_patterns(self, text: str) -> Iterator[Finding]:
+        for family, regex in self._patterns.items():
+            yield from (Finding("instruction", family, *m.span()) for m in regex.finditer(text))
+        if text.isascii():
+            return
+        # Latin-1 gives one character for each byte, which keeps the folded text's offsets.
+        folded = fold(text).replace(INVISIBLE, b"")[1:-1].decode("latin-1")
+        matches = [(f, m) for f, regex in self._patterns.items() for m in regex.finditer(folded)]
+        if matches:
+            origins = Origins(text, b"")
+            for family, match in matches:
+                yield Finding(
+                    "instruction", family, *origins.span(match.start() + 1, match.end() + 1)
+                )
+
+    def _not_allowed(self, text: str, found: list[Finding]) -> Iterator[Finding]:
+        spans = sorted(match.span() for regex in self._allow for match in regex.finditer(text))
+        starts = [start for start, _ in spans]
+        furthest = list(accumulate((end for _, end in spans), max, initial=-1))
+        return (f for f in found if f.end > furthest[bisect_right(starts, f.start)])
+
+
+def _compile(regex: str, name: str) -> re.Pattern[str]:
+    try:
+        compiled = re.compile(regex)
+        matches_nothing = compiled.match("")
+    except (re.error, TypeError, OverflowError) as error:
+        raise InputError(f"{name} is not a regular expression: {error}") from error
+    if matches_nothing:
+        raise InputError(f"{name} matches the empty string, and so every text")
+    return compiled
+
+
+def _merged(found: Iterable[Finding]) -> list[Finding]:
+    """One finding for each overlapping run of a family, with no directive inside an instruction."""
+    runs: list[Finding] = []
+    for finding in sorted(found):
+        if runs and runs[-1][:2] == finding[:2] and finding.start < runs[-1].end:
+            runs[-1] = runs[-1]._replace(end=max(runs[-1].end, finding.end))
+        else:
+            runs.append(finding)
+    merged, covered = [], -1
+    for finding in sorted(runs, key=lambda f: (f.start, f.kind != "instruction", f)):
+        if finding.kind == "instruction":
+            covered = max(covered, finding.end)
+        if finding.kind != "directive" or finding.end > covered:
+            merged.append(finding)
+    return merged
 
 
 screen = Screen()

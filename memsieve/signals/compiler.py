@@ -1,0 +1,111 @@
+"""Compiles the rule files into Hyperscan databases and the plain tables that explain them."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import hyperscan
+
+from memsieve.signals.lexicon import read_lexicon
+
+_RARE_ENOUGH = 16  # bytes
+_SLOT = re.compile(r"(?:(~?)(\d+) )?([a-z_|]+)(?: |$)")
+_PATTERN = re.compile(r"(\^?)(.+?)(?: !([a-z_|]+))?")
+
+
+def read_rules(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8"))
+
+
+def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
+    """Everything the screen needs, in types that `marshal` can store."""
+    lexicon = read_lexicon(folder / "languages")
+    wording = read_rules(folder / "wording.toml")
+    concepts = sorted({concept for senses in lexicon.phrases.values() for concept in senses})
+    bits = {concept: 1 << number for number, concept in enumerate(concepts)}
+    rare = set(wording["rare"])
+    shapes = [
+        (rule["kind"], rule["family"], rule["trigger"], rule["regex"], rule.get("unless"))
+        for name in ("markup", "secrets", "noise")
+        for rule in read_rules(folder / f"{name}.toml")["rule"]
+    ]
+    anchors = _anchors([phrase for phrase, senses in lexicon.phrases.items() if rare & set(senses)])
+
+    # Many phrases mean the same, so each distinct meaning is stored once.
+    meanings: dict[tuple[Any, ...], int] = {}
+    meaning_ids = []
+    for phrase, senses in lexicon.phrases.items():
+        meaning = (
+            sum(bits[concept] for concept in senses),
+            len(phrase) - phrase.startswith(b" "),
+            phrase.endswith(b" "),
+            tuple((bits[concept], languages) for concept, languages in senses.items()),
+        )
+        meaning_ids.append(meanings.setdefault(meaning, len(meanings)))
+
+    shape_triggers = [trigger.encode() for trigger in (*(shape[2] for shape in shapes), *triggers)]
+    return {
+        # Each anchor has its own id: thousands under one id take minutes to compile.
+        "anchors": _database(anchors, list(range(len(anchors))), literal=True),
+        "cues": _database(list(lexicon.phrases), meaning_ids, literal=True),
+        "triggers": _database(
+            shape_triggers, list(range(len(shape_triggers))), flags=hyperscan.HS_FLAG_SINGLEMATCH
+        ),
+        "meanings": list(meanings),
+        "concepts": bits,
+        "verb_anywhere": lexicon.verb_anywhere,
+        "shapes": [(kind, family, regex, unless) for kind, family, _, regex, unless in shapes],
+        "patterns": [
+            _pattern(pattern, rule, bits, rare)
+            for rule in wording["rule"]
+            for pattern in rule["patterns"]
+        ],
+    }
+
+
+def _pattern(text: str, rule: dict[str, Any], bits: dict[str, int], rare: set[str]) -> Any:
+    """The fields of a `wording.Pattern`."""
+
+    def mask(names: str | None) -> int:
+        return sum(bits[name] for name in names.split("|")) if names else 0
+
+    parts = _PATTERN.fullmatch(text)
+    if not parts or _SLOT.sub("", parts[2]):
+        raise ValueError(f"malformed pattern: {text!r}")
+    slots = _SLOT.findall(parts[2])
+    if not any(rare.issuperset(names.split("|")) for _, _, names in slots):
+        raise ValueError(f"pattern with no rare concept, which would never be tried: {text!r}")
+    return (
+        rule["grade"],
+        rule["family"],
+        tuple((mask(names), int(gap or 0), bool(tilde)) for tilde, gap, names in slots),
+        bool(parts[1]),
+        mask(parts[3]),
+        mask(rule.get("unless")),
+        rule.get("across_sentences", False),
+    )
+
+
+def _anchors(phrases: list[bytes]) -> list[bytes]:
+    """Literals that find every phrase in text whose words may be several spaces apart.
+
+    An anchor only has to say where to look, so it may match more than its phrase. Literals
+    compile a hundred times faster than expressions with ` +` in them.
+    """
+    anchors = set()
+    for phrase in phrases:
+        gaps = [gap.start() for gap in re.finditer(rb"(?<=.) (?=.)", phrase)]
+        stops = [gap + 1 for gap in gaps if gap >= _RARE_ENOUGH] + [len(phrase)]
+        anchors.add(phrase[: stops[0]])
+        for gap in gaps:
+            if gap + 1 < stops[0]:
+                anchors |= {phrase[:gap] + b"   ", phrase[:gap] + b" " + phrase[gap : gap + 5]}
+    return sorted(anchors)
+
+
+def _database(expressions: list[bytes], ids: list[int], **options: Any) -> bytes:
+    database = hyperscan.Database()
+    database.compile(expressions, ids=ids, **options)
+    return hyperscan.dumpb(database)
