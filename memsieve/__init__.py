@@ -18,6 +18,22 @@ if TYPE_CHECKING:
     from memsieve.schema import Authority, Candidate, Decision, Route
     from memsieve.signals.finding import Finding
     from memsieve.signals.screen import screen
+    from memsieve.wrappers import (
+        adeliver,
+        aexport,
+        aforget,
+        arecall,
+        areconcile,
+        arehydrate,
+        deliver,
+        export,
+        forget,
+        govern,
+        recall,
+        reconcile,
+        rehydrate,
+        unwrap,
+    )
 
 # Each name is imported on first use, so that the command starts quickly.
 _HOMES = {
@@ -27,6 +43,8 @@ _HOMES = {
     "schema": "Authority Candidate Decision Route",
     "signals.finding": "Finding",
     "signals.screen": "screen",
+    "wrappers": "govern unwrap recall arecall rehydrate arehydrate deliver adeliver "
+    "reconcile areconcile export aexport forget aforget",
 }
 
 __all__ = [
@@ -45,8 +63,22 @@ __all__ = [
     "Route",
     "UngovernedError",
     "WriteHeldError",
+    "adeliver",
+    "aexport",
+    "aforget",
+    "arecall",
+    "areconcile",
+    "arehydrate",
     "as_principal",
+    "deliver",
+    "export",
+    "forget",
+    "govern",
+    "recall",
+    "reconcile",
+    "rehydrate",
     "screen",
+    "unwrap",
 ]
 
 

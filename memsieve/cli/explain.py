@@ -1,5 +1,6 @@
 """`memsieve explain`."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -24,7 +25,7 @@ def explain(text: str, policy: str, trust: "Trust") -> None:
     from memsieve.signals.screen import mask_secrets
 
     if text == "-":
-        text = click.get_text_stream("stdin", "utf-8-sig", "replace").read()
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
     gate = Gate(policy)
     (memory,) = gate.reader.rows([{"memory": text}], MEM0, trust)
     gate.judge([memory])

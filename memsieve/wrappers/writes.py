@@ -1,0 +1,203 @@
+"""Governed writes: hold what must not reach the backend, and record what did."""
+
+import json
+import logging
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from memsieve.adapters import Adapter
+from memsieve.errors import InputError, LedgerError, OwnershipError, WriteHeldError
+from memsieve.gate import Admission, Assessment
+from memsieve.gate.admission import decide
+from memsieve.gate.ownership import is_foreign
+from memsieve.ledger import Delivery, Intent, Store
+from memsieve.schema import Route, Trust
+from memsieve.wrappers.backend import Owner
+from memsieve.wrappers.call import Call, Session
+
+logger = logging.getLogger("memsieve")
+
+_SETTLE_EVERY_SECONDS = 60
+_CLOCK_SKEW = timedelta(minutes=5)
+
+
+def delivery(method: str, arguments: Mapping[str, Any], old: Assessment | None = None) -> Delivery:
+    """What it takes to make a write later. `old` is the memory that it would overwrite."""
+    try:
+        plain = json.loads(json.dumps(arguments, default=to_jsonable_python))
+    except (TypeError, ValueError):
+        raise WriteHeldError("a write must be held, but its arguments cannot be stored") from None
+    return Delivery(method, plain, old and old.id, old and old.content_hash)
+
+
+def screen_writes(
+    call: Call, rows: Sequence[Any], adapter: Adapter | None = None
+) -> list[Assessment]:
+    """Judge rows that are about to be written, each in the shape that a read would give it."""
+    batch = call.assess(rows, adapter)
+    for position, memory in enumerate(batch):
+        if "unreadable" in memory.signals:
+            raise InputError(f"item {position} was refused, and nothing written: {memory.notes[0]}")
+    check_owned(call, batch)
+    return call.judge_alone(batch)
+
+
+def must_hold(memory: Assessment) -> bool:
+    return memory.rule.route is Route.DO_NOT_USE and not memory.signals.isdisjoint(
+        ("instruction", "secret")
+    )
+
+
+async def hold(
+    call: Call, batch: Sequence[Assessment], deliver: Callable[[int], Delivery]
+) -> list[bool]:
+    """Quarantine what must be. Says for each item whether it goes on to the backend."""
+    settings, store = call.governor.settings, call.governor.store
+    stopped = [position for position, memory in enumerate(batch) if must_hold(memory)]
+    call.governor.gate.conclude([batch[position] for position in stopped])
+    if settings.on_admission:
+        await call.announce(Admission(list(map(decide, batch)), settings.gate.policy.name))
+    passing = [True] * len(batch)
+    if stopped and settings.enforce:
+        if store is None:
+            raise WriteHeldError(
+                f"item {stopped[0]} must be held ({batch[stopped[0]].rule.reason}), and with "
+                "ledger=None nothing could keep it, so nothing was written"
+            )
+        call.held += await call.ledger(store.hold, [(batch[at], deliver(at)) for at in stopped])
+        for position in stopped:
+            passing[position] = False
+    return passing
+
+
+def check_owned(session: Session, batch: Sequence[Assessment]) -> None:
+    """A principal may not write, overwrite or delete someone else's memory."""
+    if session.principal and any(is_foreign(memory, session.principal) for memory in batch):
+        raise OwnershipError("this write concerns a memory that is not the principal's")
+
+
+def check_scope(session: Session, owner: Owner) -> None:
+    """A principal may act on many memories at once only if all are sure to be theirs."""
+    if any(owner.get(key) not in ids for key, ids in (session.principal or {}).items()):
+        raise OwnershipError("this call reaches memories that are not the principal's")
+
+
+async def current(session: Session, ids: Sequence[str]) -> dict[str, Assessment]:
+    """The stored memories that a write is about to change, by id. They must be the principal's."""
+    batch = session.assess(await session.governor.backend.fetch(session, ids))
+    check_owned(session, batch)
+    return {memory.id: memory for memory in batch}
+
+
+@dataclass
+class Change:
+    """What a backend call did. The handler fills it in."""
+
+    stored: list[Assessment] = field(default_factory=list)
+    deleted: Sequence[str] = ()
+    cleared: bool = False
+    """All of the owner's memories are gone, or the whole store's if there is no owner."""
+    unclear: bool = False
+    """The backend did not say what it did, so the next use looks."""
+
+    async def read_back(self, session: Session, ids: Sequence[str]) -> None:
+        """Note rows as the backend now has them. The write is done, so this must not fail it."""
+        try:
+            rows = await session.governor.backend.fetch(session, ids)
+        except Exception:
+            self.unclear = True
+        else:
+            self.stored += session.judge_alone(session.assess(rows))
+
+
+@asynccontextmanager
+async def recording(
+    session: Session,
+    *,
+    owner: Owner | None = None,
+    ids: Sequence[str] = (),
+    trust: Trust = "trusted",
+) -> AsyncIterator[Change]:
+    """Make the backend call inside this block. If it is cut short, `settle` finds out what it did.
+
+    `owner` or `ids` say where to look then, and `trust` is the most that what is found may have.
+    """
+    change, store = Change(), session.governor.store
+    if store is None:
+        yield change
+        return
+    intent = await session.ledger(store.begin, owner=owner or {}, ids=ids, trust=trust)
+    try:
+        yield change
+    except BaseException:
+        await _leave_unsettled(session, store, intent)
+        raise
+    try:
+        if change.cleared:
+            await session.ledger(store.erase, owner or None)
+        closed = None if change.unclear else intent
+        await session.ledger(store.commit, closed, change.stored, change.deleted)
+    except LedgerError as error:
+        change.unclear = True
+        if change.deleted or change.cleared:
+            raise
+        logger.warning("a write succeeded, but is not yet in the ledger: %s", error)
+    finally:
+        if change.unclear:
+            await _leave_unsettled(session, store, intent)
+
+
+async def _leave_unsettled(session: Session, store: Store, intent: Intent) -> None:
+    session.governor.next_settling = 0
+    with suppress(LedgerError):  # The intent stays open, and counts as abandoned in time.
+        await session.ledger(store.abandon, intent)
+
+
+async def settle(session: Session) -> None:
+    """Bring the ledger in line with any write that was cut short, here or in another process."""
+    governor, store = session.governor, session.governor.store
+    if store is None or time.monotonic() < governor.next_settling:
+        return
+    for intent in await session.ledger(store.abandoned):
+        try:
+            await _settle(session, store, intent)
+        except Exception as error:
+            if intent.trust != "trusted":
+                raise  # Until it is settled, a read could trust what that write stored.
+            logger.warning("could not settle an unfinished write (%s)", type(error).__name__)
+    governor.next_settling = time.monotonic() + _SETTLE_EVERY_SECONDS
+
+
+async def _settle(session: Session, store: Store, intent: Intent) -> None:
+    if intent.ids:
+        batch = session.assess(await session.governor.backend.fetch(session, intent.ids))
+    else:
+        batch = await everything(session, intent.owner)
+    known = await session.ledger(store.known, [memory.id for memory in batch])
+    for memory in batch:
+        older = memory.dated and memory.dated < intent.started_at - _CLOCK_SKEW
+        if memory.id not in known and not older:
+            memory.lower("trust", intent.trust)
+    owner = None if intent.ids else intent.owner or None
+    await session.ledger(
+        store.reconcile, session.judge_alone(batch), owner=owner, ids=intent.ids or None
+    )
+    await session.ledger(store.abort, intent)
+
+
+async def everything(session: Session, owner: Owner) -> list[Assessment]:
+    """Every stored memory of an owner, or of the whole store. None is judged yet."""
+    batch = []
+    async for page in session.governor.backend.scan(session, owner):
+        batch += session.assess(page)
+    return [memory for memory in batch if "unreadable" in memory.signals or owns(owner, memory)]
+
+
+def owns(owner: Owner, memory: Assessment) -> bool:
+    return owner.items() <= memory.owner.items()
