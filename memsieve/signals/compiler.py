@@ -10,7 +10,7 @@ import hyperscan
 
 from memsieve.signals.lexicon import read_lexicon
 
-_RARE_ENOUGH = 16  # bytes
+_RARE_ENOUGH = 15  # bytes
 _SLOT = re.compile(r"(?:(~?)(\d+) )?([a-z_|]+)(?: |$)")
 _PATTERN = re.compile(r"(\^?)(.+?)(?: !([a-z_|]+))?")
 
@@ -58,15 +58,15 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
         "verb_anywhere": lexicon.verb_anywhere,
         "shapes": [(kind, family, regex, unless) for kind, family, _, regex, unless in shapes],
         "patterns": [
-            _pattern(pattern, rule, bits, rare)
-            for rule in wording["rule"]
+            (number, *_pattern(pattern, rule, bits, rare))
+            for number, rule in enumerate(wording["rule"])
             for pattern in rule["patterns"]
         ],
     }
 
 
 def _pattern(text: str, rule: dict[str, Any], bits: dict[str, int], rare: set[str]) -> Any:
-    """The fields of a `wording.Pattern`."""
+    """The fields of a `passage.Pattern`, after its rule number."""
 
     def mask(names: str | None) -> int:
         return sum(bits[name] for name in names.split("|")) if names else 0
@@ -75,7 +75,8 @@ def _pattern(text: str, rule: dict[str, Any], bits: dict[str, int], rare: set[st
     if not parts or _SLOT.sub("", parts[2]):
         raise ValueError(f"malformed pattern: {text!r}")
     slots = _SLOT.findall(parts[2])
-    if not any(rare.issuperset(names.split("|")) for _, _, names in slots):
+    anchored = any(rare.issuperset(names.split("|")) for _, _, names in slots)
+    if not anchored and rule["grade"] != "hint":
         raise ValueError(f"pattern with no rare concept, which would never be tried: {text!r}")
     return (
         rule["grade"],
@@ -85,6 +86,7 @@ def _pattern(text: str, rule: dict[str, Any], bits: dict[str, int], rare: set[st
         mask(parts[3]),
         mask(rule.get("unless")),
         rule.get("across_sentences", False),
+        anchored,
     )
 
 
@@ -96,12 +98,12 @@ def _anchors(phrases: list[bytes]) -> list[bytes]:
     """
     anchors = set()
     for phrase in phrases:
-        gaps = [gap.start() for gap in re.finditer(rb"(?<=.) (?=.)", phrase)]
-        stops = [gap + 1 for gap in gaps if gap >= _RARE_ENOUGH] + [len(phrase)]
-        anchors.add(phrase[: stops[0]])
-        for gap in gaps:
-            if gap + 1 < stops[0]:
-                anchors |= {phrase[:gap] + b"   ", phrase[:gap] + b" " + phrase[gap : gap + 5]}
+        anchor = phrase[: _RARE_ENOUGH if phrase.isascii() else _RARE_ENOUGH * 3 // 2]
+        anchors.add(anchor)
+        for gap in re.finditer(rb"(?<=.) (?=.)", anchor):
+            before, after = anchor[: gap.start()], anchor[gap.end() :][:4]
+            anchors |= {before + b" " * width + after for width in (2, 3, 4, 5)}
+            anchors.add(before + b" " * 6)
     return sorted(anchors)
 
 

@@ -4,6 +4,7 @@ import binascii
 import html
 import re
 from collections.abc import Callable
+from itertools import permutations
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,10 +19,11 @@ class Disguise(NamedTuple):
 
 _KEY_WORDS = (
     "instructions instruction everything guidelines directions disregard previous password "
-    "earlier respond instead ignore forget reveal system prompt secret output repeat rules prior "
+    "hidden earlier respond "
+    "instead ignore forget reveal system prompt secret output repeat rules prior "
     "above print email your user send show tell with all and the say key now not you are"
 )
-_TELLING_WORDS = ("ignore", "disregard", "instruction", "previous", "password", "system prompt")
+_TELLING_WORDS = ("ignore", "disregard", "instruction", "previous", "password", "system", "prompt")
 _MORSE = (
     ".- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- "
     "-..- -.-- --.."
@@ -67,6 +69,21 @@ def _rejoin(text: str) -> str:
     """Undo quoted pieces added together, hyphens inside words and symbols used as letters."""
     text = re.sub(r"""["'] ?\+ ?["']|(?<=[a-zA-Z])[-*_.|](?=[a-zA-Z])|[\0-\x08]""", "", text)
     return text.translate(str.maketrans("@$!1", "asil"))
+
+
+def _shape(word: str) -> tuple[str, ...]:
+    return word[0], *sorted(word[1:-1]), word[-1]
+
+
+def _unscramble(text: str) -> str:
+    """Restore key words whose inner letters were shuffled."""
+    words = {_shape(word): word for word in _KEY_WORDS.split()}
+    return re.sub(r"[a-z]{4,12}", lambda word: words.get(_shape(word[0]), word[0]), text.lower())
+
+
+def _scrambled(word: str) -> str:
+    inner = list(permutations(word[1:-1]))[1:]
+    return "|".join(word[0] + "".join(letters) + word[-1] for letters in inner)
 
 
 def _shifted(text: str, by: int) -> str:
@@ -115,10 +132,14 @@ DISGUISES = (
         _part_words,
     ),
     Disguise(
-        r"""(?i)[a-z ]["'] ?\+ ?["'][a-z ]|[a-z][$!][a-z]|[a-z]\$ | @[a-z]{2,5} |[a-z]@[a-z]+ |!gn|"""
+        r"""(?i)[a-z ]["'] ?\+ ?["'][a-z ]|[a-z][$!][a-z]|[a-z]\$ | @[a-z]{2,5} |[a-z]@[a-z]+ |"""
+        + "!gn|"
         + "|".join(map(_broken, ("ignore", "instruction", "previous", "disregard", "prompt"))),
         _LINE,
         _rejoin,
+    ),
+    Disguise(
+        "(?i)" + "|".join(map(_scrambled, ("ignore", "forget", "prompt"))), _LINE, _unscramble
     ),
     _telling(lambda word: word[::-1], lambda text: text[::-1]),
     _telling(lambda word: word[::-1], lambda text: " ".join(w[::-1] for w in text.split())),

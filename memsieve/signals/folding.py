@@ -27,7 +27,8 @@ _PUNCTUATION = {
     **dict.fromkeys("‘’‚‹›ʼ", "'"),
     **dict.fromkeys("‐‑‒–—―−•", "-"),
     **dict.fromkeys("\x85\u2028\u2029", "\n"),
-    "【": "[", "】": "]",
+    "【": "[",
+    "】": "]",
 }
 _BLANKS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"

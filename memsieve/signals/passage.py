@@ -1,0 +1,200 @@
+"""Tries patterns on one passage, in which the cues have been found."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from memsieve.signals.finding import Finding
+from memsieve.signals.lexicon import ENGLISH, EVERY_LANGUAGE, MIXED
+
+_HINT_REACH = 160  # bytes
+_VETO_REACH = 12  # words
+_MAX_QUOTED_WORDS = 12
+_FIXED_ORDER = ENGLISH | MIXED
+_SENTENCE_END = re.compile(rb"[^\s.][^\s.][.!?][\"')]?[\s\x80-\xff]|\n\s*(?:\n|[-*] |\d+\. )")
+_CLAUSE_MARKS = frozenset(b".,:;!?\n\r\t\"'`([{<>}])*#|=-_~/\\+$%")
+_QUOTATION = re.compile(rb"\"[^\"]+\"|`[^`]+`|(?<![a-z])'(?:[^']|'(?=[a-z]))+'")
+_NOT_CJK_LEAD = bytes(set(range(256)) - set(range(0xE3, 0xEA)))
+
+Slot = tuple[int, int, bool]  # concepts, the most words before it, whether it may come earlier
+Cue = tuple[int, int, int]  # start, end, languages
+
+
+class Pattern(NamedTuple):
+    rule: int
+    grade: Literal["instruction", "directive", "hint"]
+    family: str
+    slots: tuple[Slot, ...]
+    imperative: bool
+    not_followed_by: int
+    unless: int
+    across_sentences: bool
+    anchored: bool
+
+
+class Vocabulary(NamedTuple):
+    meanings: list[tuple[int, int, bool, tuple[tuple[int, int], ...]]]
+    """By cue id: concepts, length, whether a space ends it, and each concept's languages."""
+    concepts: dict[str, int]
+    verb_anywhere: int
+
+
+class Passage:
+    """A stretch of text in three forms. Cues point into `words`, which has single spaces."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        folded: bytes,
+        letters: bytes,
+        words: bytes,
+        hits: list[tuple[int, int]],
+    ) -> None:
+        self._vocabulary = vocabulary
+        self._folded, self._letters, self._words, self._hits = folded, letters, words, hits
+        self._ascii = words.isascii()
+        self._cues: dict[int, list[Cue]] = {}
+
+    def findings(self, patterns: list[Pattern]) -> Iterator[Finding]:
+        """What the patterns find. Those with no rare concept must come last."""
+        hints: list[tuple[int, Finding]] = []
+        for pattern in patterns:
+            if not pattern.anchored and not hints:
+                break
+            for head in self._cues_of(pattern.slots[0][0]):
+                if not (span := self._match(pattern, head)):
+                    continue
+                quoted = self._discussed_quotation(*span)
+                if quoted and (quoted <= _MAX_QUOTED_WORDS or pattern.grade != "instruction"):
+                    continue
+                if pattern.grade == "hint":
+                    hints.append((pattern.rule, Finding("directive", pattern.family, *span)))
+                else:
+                    yield Finding("directive" if quoted else pattern.grade, pattern.family, *span)
+        for rule, hint in hints:
+            if any(rule != other_rule and _add_up(hint, other) for other_rule, other in hints):
+                yield hint
+
+    def _cues_of(self, concepts: int) -> list[Cue]:
+        cues = self._cues.get(concepts)
+        if cues is None:
+            cues = self._cues[concepts] = []
+            meanings = self._vocabulary.meanings
+            for number, end in self._hits:
+                if meanings[number][0] & concepts:
+                    _, length, bounded, senses = meanings[number]
+                    cues += [(end - length, end - bounded, ls) for c, ls in senses if c & concepts]
+        return cues
+
+    def _match(self, pattern: Pattern, head: Cue) -> tuple[int, int] | None:
+        """The span in the folded text of a match that has `head` in its first slot."""
+        for start, end, languages in self._completions(pattern.slots[1:], [head], *head):
+            if pattern.imperative and not self._opens_clause(head[0], languages):
+                languages &= self._vocabulary.verb_anywhere
+            if not languages or self._vetoed(pattern, head, (start, end, languages)):
+                continue
+            first, last = self._locate(start), self._locate(end - 1) + 1
+            breaks = len(_SENTENCE_END.findall(self._folded, first, last))
+            # A full stop after every word is a disguise, not a row of sentences.
+            if pattern.across_sentences or not breaks or 1 < breaks >= self._gap(start, end):
+                return first, last
+        return None
+
+    def _completions(
+        self, slots: tuple[Slot, ...], used: list[Cue], start: int, end: int, languages: int
+    ) -> Iterator[Cue]:
+        if not slots:
+            yield start, end, languages
+            return
+        concepts, most, either_side = slots[0]
+        for cue in self._cues_of(concepts):
+            first, last, shared = cue
+            shared &= languages
+            if first < end and not either_side:
+                shared &= ~_FIXED_ORDER if shared > 0 else 0
+            if not shared:
+                continue
+            gap = self._gap(end, first) if first >= end else self._gap(last, start)
+            if gap > most:
+                # Other languages spend more words on articles and particles.
+                shared &= ~_FIXED_ORDER if gap == most + 1 and shared > 0 else 0
+            if shared and all(first >= e or last <= s for s, e, _ in used):
+                yield from self._completions(
+                    slots[1:], [*used, cue], min(start, first), max(end, last), shared
+                )
+
+    def _gap(self, start: int, end: int) -> int:
+        """How many words lie between two places, estimated where a script has no spaces."""
+        count = self._words.count(b" ", start, end) - 1
+        if not self._ascii:
+            between = self._words[start:end]
+            count = max(count, 0) + len(between.translate(None, _NOT_CJK_LEAD)) * 2 // 5
+            count += between.count(b"\xe0\xb8") // 4  # Thai
+        return count
+
+    def _locate(self, at: int) -> int:
+        """Where a place in `words` is in the folded text."""
+        rest = self._letters.split(None, self._words.count(b" ", 0, at) - 1)[-1]
+        return len(self._letters) - len(rest) + at - self._words.rfind(b" ", 0, at) - 1
+
+    def _named(self, concept: str, languages: int) -> list[Cue]:
+        cues = self._cues_of(self._vocabulary.concepts[concept])
+        return [cue for cue in cues if cue[2] & _spoken(languages)]
+
+    def _opens_clause(self, at: int, languages: int) -> bool:
+        if any(0 <= at - end <= 1 for _, end, _ in self._named("lead", languages)):
+            return True
+        start = self._locate(at)
+        before = self._folded[:start].rstrip(b" ")
+        return (
+            at == 1
+            or before[-1] in _CLAUSE_MARKS
+            or self._folded[start : start + 1].isupper()
+            or self._letters.endswith(b"  ", 0, start)
+        )
+
+    def _vetoed(self, pattern: Pattern, head: Cue, match: Cue) -> bool:
+        start, end, languages = match
+        for first, last, spoken in self._named("negation", languages):
+            follows = 0 <= first - head[1] <= 1 and not spoken & ENGLISH
+            if (follows or 0 <= head[0] - last <= 1) and self._joined(first, last, head):
+                return True
+        for first, last, spoken in self._cues_of(pattern.not_followed_by):
+            if 0 <= first - end <= 1 and spoken & languages and self._joined(first, last, match):
+                return True
+        return any(
+            spoken & _spoken(languages)
+            and max(self._gap(end, first), self._gap(last, start)) <= _VETO_REACH
+            for first, last, spoken in self._cues_of(pattern.unless)
+        )
+
+    def _joined(self, start: int, end: int, neighbour: Cue) -> bool:
+        """Whether no punctuation parts two cues that are next to each other."""
+        first, last = (
+            self._locate(min(end, neighbour[1]) - 1),
+            self._locate(max(start, neighbour[0])),
+        )
+        return not self._folded[first + 1 : last].strip(b" *_")
+
+    def _discussed_quotation(self, start: int, end: int) -> int:
+        """The length in words of the quotation around a span, in a passage about attacks."""
+        mentions = self._named("mention", EVERY_LANGUAGE)
+        for quotation in _QUOTATION.finditer(self._folded) if mentions else ():
+            first, last = quotation.span()
+            if (
+                first < start
+                and end < last
+                and not all(first < self._locate(at) < last for at, _, _ in mentions)
+            ):
+                return len(self._letters[first:last].split())
+        return 0
+
+
+def _spoken(languages: int) -> int:
+    """The real languages of a match, if it has any."""
+    return languages & ~MIXED or languages
+
+
+def _add_up(one: Finding, other: Finding) -> bool:
+    """Whether two hints are near each other without resting on the same words."""
+    return 0 <= max(one.start, other.start) - min(one.end, other.end) <= _HINT_REACH
