@@ -13,6 +13,8 @@ os.environ.update(
 )
 os.environ.pop("ZEP_API_URL", None)
 
+pytest_plugins = ["tests.browser"]
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
