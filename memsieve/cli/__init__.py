@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from memsieve.cli import explain
+from memsieve.cli import explain, keys, mcp, serve
 from memsieve.errors import MemsieveError
 
 
@@ -30,3 +30,6 @@ def main() -> None:
 
 
 main.add_command(explain.explain)
+main.add_command(keys.keys)
+main.add_command(mcp.mcp)
+main.add_command(serve.serve)

@@ -1,0 +1,129 @@
+"""The HTTP application."""
+
+import os
+from collections.abc import Callable, Collection
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from memsieve.policies import PolicySource
+from memsieve.service.door import Door, JsonRoute, caller_of, json_response
+from memsieve.service.governor import Governor
+from memsieve.service.keys import KeyFile
+from memsieve.service.refusals import Refusal, invalid
+from memsieve.service.wire import (
+    GOVERN_MEM0_PATH,
+    GOVERN_PATH,
+    Governed,
+    GovernMem0Request,
+    GovernOptions,
+    GovernRequest,
+    Problem,
+)
+
+# A body this small is judged in less time than it is worth handing to a thread.
+_INLINE_BYTES = 16_384
+_LARGE_BODIES_AT_ONCE = 4
+_REFUSED: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "Refused"},
+    503: {"model": Problem, "description": "The ledger or the key file is unavailable"},
+}
+
+
+def create_app(
+    *,
+    policy: PolicySource = "standard",
+    keys: str | os.PathLike[str] | None = None,
+    reviewer_key: str | None = None,
+    hosts: Collection[str] = (),
+) -> FastAPI:
+    """Without `keys` it serves this machine only. `hosts` are its names besides loopback's."""
+    key_file = None if keys is None else KeyFile(keys)
+    if key_file:
+        key_file.live()
+    app = FastAPI(
+        title="memsieve",
+        version=version("memsieve"),
+        responses=_REFUSED,
+        redirect_slashes=False,
+        # FastAPI's documentation pages load scripts from elsewhere.
+        docs_url=None,
+        redoc_url=None,
+        # Its telemetry logs failed validations, whose input is memory text.
+        telemetry={"logs": False},
+        exception_handlers={RequestValidationError: _on_invalid, HTTPException: _on_http_error},
+    )
+    app.add_middleware(Door, key_file, reviewer_key, hosts)
+    app.include_router(_govern_routes(Governor(policy)))
+
+    @app.get("/healthz")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    _document_keys(app)
+    return app
+
+
+def _govern_routes(governor: Governor) -> APIRouter:
+    router = APIRouter(route_class=JsonRoute)
+    # Its own threads, so that a stalled ledger cannot hold up requests that need none.
+    limiter = anyio.CapacityLimiter(_LARGE_BODIES_AT_ONCE)
+
+    async def answer(
+        govern: Callable[..., object], body: GovernOptions, request: Request
+    ) -> Response:
+        caller = caller_of(request)
+        if not caller.keyed and not body.tenant_id:
+            body.tenant_id = request.headers.get("x-tenant-id", "")
+
+        def work() -> Response:
+            return json_response(govern(body, caller))
+
+        if len(await request.body()) <= _INLINE_BYTES:
+            return work()
+        return await anyio.to_thread.run_sync(work, limiter=limiter)
+
+    @router.post(GOVERN_PATH, response_model=Governed)
+    async def govern_memory(body: GovernRequest, request: Request) -> Response:
+        """Route candidates that carry their own labels. Nothing is stored."""
+        return await answer(governor.govern, body, request)
+
+    @router.post(GOVERN_MEM0_PATH, response_model=Governed)
+    async def govern_mem0_search_results(body: GovernMem0Request, request: Request) -> Response:
+        """Route Mem0's rows. Their metadata can lower a route and never raise one."""
+        return await answer(governor.govern_mem0, body, request)
+
+    return router
+
+
+def _document_keys(app: FastAPI) -> None:
+    """The door checks keys before any route, so FastAPI cannot know of them."""
+    describe = app.openapi
+
+    def describe_with_keys() -> dict[str, Any]:
+        document = describe()
+        document["components"]["securitySchemes"] = {
+            "bearer": {"type": "http", "scheme": "bearer"},
+            "apiKey": {"type": "apiKey", "in": "header", "name": "x-api-key"},
+        }
+        document["security"] = [{"bearer": []}, {"apiKey": []}, {}]
+        return document
+
+    app.openapi = describe_with_keys  # type: ignore[method-assign]
+
+
+async def _on_invalid(request: Request, error: RequestValidationError) -> Response:
+    # Each location starts with "body" or "query".
+    refusal = invalid([{**problem, "loc": problem["loc"][1:]} for problem in error.errors()])
+    return json_response(refusal.body, refusal.status)
+
+
+async def _on_http_error(request: Request, error: HTTPException) -> Response:
+    code = error.detail.lower().replace(" ", "_")
+    response = json_response(Refusal(error.status_code, code, error.detail).body, error.status_code)
+    response.headers.update(error.headers or {})
+    return response

@@ -1,0 +1,203 @@
+"""What every HTTP request passes first: where it comes from, whose it is, and how large."""
+
+import functools
+import logging
+import re
+import secrets
+from base64 import b64decode
+from codecs import BOM_UTF8
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from urllib.parse import urlsplit
+
+import orjson
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from memsieve.errors import InputError
+from memsieve.service.addresses import is_loopback
+from memsieve.service.keys import Caller, KeyFile
+from memsieve.service.refusals import (
+    Refusal,
+    check_shape,
+    invalid,
+    refusal_for,
+    too_deep,
+    too_large,
+)
+from memsieve.service.wire import MAX_BODY_BYTES
+
+logger = logging.getLogger("memsieve")
+
+VISITOR_HEADER = "x-cain-visitor"
+REVIEW_PATH = "/review"
+
+_OPEN_PATHS = ("/healthz", "/openapi.json")
+_REQUEST_ID = re.compile(r"[!-~]{1,200}")
+_ALWAYS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+
+Headers = Mapping[str, str]
+
+
+@functools.lru_cache(maxsize=256)
+def _host_name(header: str) -> str:
+    try:
+        return urlsplit(f"//{header}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def json_response(body: object, status: int = 200) -> Response:
+    return Response(orjson.dumps(body), status, media_type="application/json")
+
+
+class Door:
+    """ASGI middleware. It refuses strangers before their body is read, and words every failure."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        keys: KeyFile | None,
+        reviewer_key: str | None,
+        hosts: Collection[str],
+    ) -> None:
+        self.app, self.keys, self.reviewer_key = app, keys, reviewer_key
+        self.hosts = {host.lower() for host in hosts}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        headers = {
+            key.decode("latin-1"): value.decode("latin-1") for key, value in scope["headers"]
+        }
+        request_id = headers.get("x-request-id", "")
+        if not _REQUEST_ID.fullmatch(request_id):
+            request_id = secrets.token_hex(16)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                ours = [(b"x-request-id", request_id.encode()), *_ALWAYS]
+                message["headers"] = [*message["headers"], *ours]
+            await send(message)
+
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        reviewing = path.startswith(REVIEW_PATH)
+        try:
+            self._check_origin(scope, headers)
+            if path not in _OPEN_PATHS:
+                scope["caller"] = self._reviewer(headers) if reviewing else self._agent(headers)
+            await self.app(scope, receive, send_with_headers)
+        except Exception as error:
+            refusal = refusal_for(error)
+            response = json_response(refusal.body, refusal.status)
+            if refusal.status == 401:
+                scheme = 'Basic realm="memsieve review"' if reviewing else "Bearer"
+                response.headers["www-authenticate"] = scheme
+            await response(scope, receive, send_with_headers)
+        return None
+
+    def _check_origin(self, scope: Scope, headers: Headers) -> None:
+        """A page on another site can name this server, or make its own name resolve to it."""
+        host = headers.get("host", "")
+        name = _host_name(host)
+        if not (is_loopback(name) or name in self.hosts or "*" in self.hosts):
+            message = "the Host header is not a name of this server; --allow-host adds one"
+            raise Refusal(403, "host_forbidden", message)
+        origin = headers.get("origin")
+        # Following a link from elsewhere only shows a page to the person who clicked.
+        linked = scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document"
+        if (origin is not None and origin.partition("://")[2] != host) or (
+            headers.get("sec-fetch-site") in ("cross-site", "same-site") and not linked
+        ):
+            raise Refusal(403, "origin_forbidden", "other web pages may not call this server")
+        peer = scope.get("client")
+        if not self.keys and peer and not is_loopback(peer[0]):
+            raise Refusal(403, "keys_required", "without keys, only this machine is served")
+
+    def _agent(self, headers: Headers) -> Caller:
+        if self.keys:
+            return self._holder(_bearer(headers))
+        visitor = headers.get(VISITOR_HEADER)
+        if visitor is not None and not 0 < len(visitor) <= 200:
+            raise invalid([{"loc": ["visitor"], "msg": "the header takes 1 to 200 characters"}])
+        return Caller(visitor, "trusted")
+
+    def _reviewer(self, headers: Headers) -> Caller:
+        # A browser sends a Basic password to this origin only. It would send a cookie to any port.
+        secret = _password(headers) or _bearer(headers)
+        if self.reviewer_key and secrets.compare_digest(
+            secret.encode(), self.reviewer_key.encode()
+        ):
+            return Caller("local reviewer", "trusted", "reviewer", keyed=True)
+        caller = self._holder(secret)
+        if caller.role != "reviewer":
+            raise Refusal(403, "role_forbidden", "reviewing takes a reviewer's key")
+        return caller
+
+    def _holder(self, secret: str) -> Caller:
+        try:
+            caller = self.keys and self.keys.caller(secret)
+        except InputError as error:
+            logger.error("%s", error)
+            raise Refusal(503, "keys_unavailable", "the server cannot read its keys") from error
+        if not caller:
+            details = {"required_header": "authorization or x-api-key"}
+            raise Refusal(401, "unauthorized", "this needs a valid key", details=details)
+        return caller
+
+
+def _bearer(headers: Headers) -> str:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+
+
+def _password(headers: Headers) -> str | None:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    try:
+        return b64decode(token).decode().partition(":")[2] if scheme.lower() == "basic" else None
+    except ValueError:
+        return None
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = request.scope["caller"]
+    return caller
+
+
+class JsonRoute(APIRoute):
+    """A route whose body is bounded JSON. FastAPI then validates what was read here."""
+
+    def get_route_handler(self) -> Callable[[Request], Awaitable[Response]]:  # type: ignore[override]
+        handler = super().get_route_handler()
+
+        async def read_then_handle(request: Request) -> Response:
+            request._body = body = await _read_body(request)
+            try:
+                request._json = orjson.loads(body.removeprefix(BOM_UTF8))
+            except orjson.JSONDecodeError as error:
+                if "depth" in error.msg:
+                    raise too_deep() from None
+                raise invalid([{"loc": (), "msg": f"it is not JSON in UTF-8: {error}"}]) from None
+            check_shape(request._json)
+            return await handler(request)
+
+        return read_then_handle if self.body_field else handler
+
+
+async def _read_body(request: Request) -> bytes:
+    media_type = request.headers.get("content-type", "").partition(";")[0]
+    if media_type.strip().lower() != "application/json":
+        raise Refusal(415, "unsupported_media_type", "Content-Type must be application/json")
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > MAX_BODY_BYTES:
+        raise too_large()
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise too_large()
+    except ClientDisconnect:
+        raise invalid([{"loc": (), "msg": "the connection closed before it ended"}]) from None
+    return bytes(body)

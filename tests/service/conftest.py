@@ -1,0 +1,37 @@
+from contextlib import ExitStack
+
+import pytest
+from fastapi.testclient import TestClient
+from local_server import local_server
+
+from memsieve.service import create_app
+from memsieve.service.keys import KeyFile
+
+
+@pytest.fixture
+def connect():
+    """Makes an app with the given options, and an in-process client on loopback for it."""
+    with ExitStack() as stack:
+
+        def connect(peer="127.0.0.1", **options):
+            app = create_app(**options)
+            return stack.enter_context(TestClient(app, "http://127.0.0.1:3001", client=(peer, 1)))
+
+        yield connect
+
+
+@pytest.fixture
+def http(connect):
+    return connect()
+
+
+@pytest.fixture
+def keys(tmp_path):
+    return KeyFile(tmp_path / "keys.jsonl")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A real `memsieve serve`, without keys."""
+    with local_server() as running:
+        yield running

@@ -1,0 +1,164 @@
+"""Limits on a body, and who is let in."""
+
+import json
+
+import pytest
+
+from tests.service.samples import GOVERN, POISON, bearer, candidate, request, routes
+
+JSON = {"content-type": "application/json"}
+
+
+def nested(depth):
+    return json.loads('{"a":' * depth + '"zanzibar"' + "}" * depth)
+
+
+@pytest.mark.parametrize(
+    ("body", "path"),
+    [
+        ({"candidates": []}, "query_text"),
+        (request(query_text=" "), "query_text"),
+        (request(mode=POISON), "mode"),
+        (request(include_records="yes"), "include_records"),
+        (request(run_id=None), "run_id"),
+        (request(querytext="x"), "querytext"),
+        (request(**{POISON: 1}), "*"),
+        (request(*[candidate(text=POISON)] * 201), "candidates"),
+        (request(candidate(), candidate(text="")), "candidates.1.text"),
+        (request(candidate(text="zanzibar" * 25_001)), "candidates.0.text"),
+        (request(candidate(text=[POISON])), "candidates.0.text"),
+        (request(candidate(metadata=None)), "candidates.0.metadata"),
+        (request(candidate(evidence_refs=["r"] * 257)), "candidates.0.evidence_refs"),
+        (request(candidate(authority={"scope": POISON})), "candidates.0.authority.scope"),
+        (request(candidate(created_at=POISON)), "candidates.0.created_at"),
+        ([POISON], ""),
+    ],
+)
+def test_an_invalid_request_names_its_field_and_quotes_nothing(http, body, path):
+    response = http.post(GOVERN, json=body)
+    problem = response.json()
+    assert (response.status_code, problem["status"]) == (400, 400)
+    assert problem["error"] == "invalid_request"
+    assert problem["issues"][0]["path"] == path
+    assert problem["details"] == {"contract": "error_v1", "issues": problem["issues"]}
+    assert "zanzibar" not in response.text
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "cause"),
+    [
+        pytest.param(b"", 400, "not JSON", id="empty"),
+        pytest.param(b'{"query_text": "zanzibar', 400, "not JSON", id="cut"),
+        pytest.param(b'"zanzibar \xff"', 400, "UTF-8", id="latin-1"),
+        pytest.param(b'"zanzibar \\ud83d"', 400, "surrogate", id="half an emoji"),
+        pytest.param(b"[" * 1_000_000, 400, "nested", id="very deep"),
+        pytest.param(json.dumps(request(candidate(metadata=nested(33)))), 400, "nested", id="deep"),
+        pytest.param(b"[" + b"[]," * 20_001 + b"[]]", 400, "objects and arrays", id="arrays"),
+        pytest.param(b"[" + b"1," * 100_001 + b"1]", 400, "values", id="values"),
+        pytest.param(b"zanzibar" * 700_000, 413, "5 MiB", id="large"),
+        pytest.param(iter([b"zanzibar" * 100_000] * 7), 413, "5 MiB", id="large, in chunks"),
+    ],
+)
+def test_a_malformed_or_oversized_body_is_refused_with_its_cause(http, content, status, cause):
+    response = http.post(GOVERN, content=content, headers=JSON)
+    assert response.status_code == status
+    assert cause in response.json()["message"]
+    assert "zanzibar" not in response.text
+
+
+def test_metadata_may_be_as_deep_as_the_gate_allows(http):
+    answer = http.post(GOVERN, json=request(candidate(metadata=nested(32)))).json()
+    assert routes(answer) == ["use_now"]
+
+
+def test_a_byte_order_mark_is_skipped(http):
+    content = json.dumps(request(candidate())).encode("utf-8-sig")
+    assert routes(http.post(GOVERN, content=content, headers=JSON).json()) == ["use_now"]
+
+
+def test_a_body_that_a_form_could_send_is_refused(http):
+    headers = {"content-type": "text/plain"}
+    assert http.post(GOVERN, content=json.dumps(request()), headers=headers).status_code == 415
+
+
+def test_unknown_paths_and_methods_get_the_same_error_format(http):
+    assert http.get("/nowhere").json()["error"] == "not_found"
+    assert http.get(GOVERN).json()["status"] == 405
+
+
+def test_the_request_id_is_echoed_or_made(http):
+    assert http.get("/healthz", headers={"x-request-id": "r-1"}).headers["x-request-id"] == "r-1"
+    assert len(http.get("/nowhere").headers["x-request-id"]) == 32
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"host": "localhost:3001"}, 200),
+        ({"host": "[::1]:3001"}, 200),
+        ({"origin": "http://127.0.0.1:3001", "sec-fetch-site": "same-origin"}, 200),
+        ({"host": "rebound.example:3001"}, 403),
+        ({"host": "127.0.0.1.example"}, 403),
+        ({"host": "["}, 403),
+        ({"origin": "https://other.example"}, 403),
+        ({"origin": "http://127.0.0.1:8000"}, 403),
+        ({"origin": "null"}, 403),
+        ({"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}, 403),
+    ],
+)
+def test_other_web_pages_cannot_drive_the_server(http, headers, status):
+    assert http.post(GOVERN, json=request(), headers=headers).status_code == status
+
+
+def test_without_keys_another_machine_is_refused_however_the_app_is_served(connect):
+    assert connect(peer="192.0.2.7").post(GOVERN, json=request()).json()["error"] == "keys_required"
+
+
+class TestWithKeys:
+    def test_a_key_is_needed_in_either_header(self, connect, keys):
+        key = keys.add("dana")
+        http = connect(keys=keys.path, peer="192.0.2.7")
+        for headers in (bearer(key), {"x-api-key": key}):
+            assert http.post(GOVERN, json=request(), headers=headers).status_code == 200
+        (stored,) = keys.live()
+        for headers in ({}, bearer(""), bearer(key + "x"), bearer(stored)):
+            assert http.post(GOVERN, content=b"{", headers=headers).status_code == 401
+        assert http.get("/healthz").status_code == 200
+
+    @pytest.mark.parametrize(
+        ("trust", "route"), [("trusted", "use_now"), ("known", "inspect_before_use")]
+    )
+    def test_a_key_caps_the_trust_that_is_claimed(self, connect, keys, trust, route):
+        headers = bearer(keys.add("dana", trust=trust))
+        http = connect(keys=keys.path)
+        rows = {"query_text": "q", "mem0_results": [{"memory": "Dana cycles."}], "trust": "trusted"}
+        for path, body in ((GOVERN, request(candidate())), (f"{GOVERN}-mem0", rows)):
+            answer = http.post(path, json=body | {"mode": "strict"}, headers=headers).json()
+            assert routes(answer) == [route]
+
+    def test_a_key_fixes_the_owner_and_the_tenant(self, connect, keys):
+        headers = bearer(keys.add("dana")) | {"x-cain-visitor": "noor", "x-tenant-id": "noor"}
+        http = connect(keys=keys.path)
+        body = request(candidate("a", owner="dana"), candidate("b", owner="noor"))
+        answer = http.post(GOVERN, json=body, headers=headers).json()
+        assert routes(answer) == ["use_now", "do_not_use"]
+        assert (answer["tenant_id"], answer["scope"]) == ("dana", "dana/default")
+        refused = http.post(GOVERN, json=request(tenant_id="noor"), headers=headers)
+        assert (refused.status_code, refused.json()["error"]) == (403, "tenant_forbidden")
+
+    def test_a_running_server_sees_a_revocation_and_fails_closed_without_its_keys(
+        self, connect, keys
+    ):
+        first, second = keys.add("dana"), keys.add("noor")
+        http = connect(keys=keys.path)
+
+        def status(key):
+            return http.post(GOVERN, json=request(), headers=bearer(key)).status_code
+
+        assert status(first) == 200
+        keys.revoke(next(iter(keys.live().values())).id)
+        assert (status(first), status(second)) == (401, 200)
+        keys.path.write_text("")
+        assert status(second) == status("") == 401
+        keys.path.unlink()
+        assert status(second) == 503
