@@ -1,6 +1,9 @@
 """Each backend's results as candidates, and back. Nothing here imports a backend."""
 
 from memsieve.adapters.base import Adapter, FunctionAdapter
+from memsieve.adapters.chroma import CHROMA
+from memsieve.adapters.langchain import LANGCHAIN
+from memsieve.adapters.langgraph import LANGGRAPH
 from memsieve.adapters.mem0 import MEM0
 from memsieve.errors import InputError
 
@@ -8,6 +11,9 @@ __all__ = ["ADAPTERS", "Adapter", "FunctionAdapter", "adapter_for"]
 
 ADAPTERS: list[Adapter] = [
     MEM0,
+    CHROMA,
+    LANGCHAIN,
+    LANGGRAPH,
 ]
 
 
