@@ -3,14 +3,17 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
 import hyperscan
 
 from memsieve.signals.lexicon import read_lexicon
+from memsieve.signals.passage import MAX_SLOTS, Pattern
 
-_RARE_ENOUGH = 15  # bytes
+_RARE_ENOUGH = 17  # bytes
 _SLOT = re.compile(r"(?:(~?)(\d+) )?([a-z_|]+)(?: |$)")
 _PATTERN = re.compile(r"(\^?)(.+?)(?: !([a-z_|]+))?")
 
@@ -45,40 +48,58 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
         )
         meaning_ids.append(meanings.setdefault(meaning, len(meanings)))
 
-    shape_triggers = [trigger.encode() for trigger in (*(shape[2] for shape in shapes), *triggers)]
+    patterns = [
+        _pattern(pattern, number, rule, bits, rare)
+        for number, rule in enumerate(wording["rule"])
+        for pattern in rule["patterns"]
+    ]
+    patterns.sort(key=lambda pattern: pattern.anchored)
+    filled = {bit: _slots_filled(bit, patterns) for bit in bits.values()}
+    expressions = [trigger.encode() for trigger in (*(shape[2] for shape in shapes), *triggers)]
+    once = [hyperscan.HS_FLAG_SINGLEMATCH] * len(shapes) + [0] * len(triggers)
     return {
         # Each anchor has its own id: thousands under one id take minutes to compile.
         "anchors": _database(anchors, list(range(len(anchors))), literal=True),
         "cues": _database(list(lexicon.phrases), meaning_ids, literal=True),
-        "triggers": _database(
-            shape_triggers, list(range(len(shape_triggers))), flags=hyperscan.HS_FLAG_SINGLEMATCH
-        ),
+        "triggers": _database(expressions, list(range(len(expressions))), flags=once),
         "meanings": list(meanings),
+        "slots_filled": [reduce(or_, (filled[bit] for bit, _ in m[3])) for m in meanings],
         "concepts": bits,
         "verb_anywhere": lexicon.verb_anywhere,
         "shapes": [(kind, family, regex, unless) for kind, family, _, regex, unless in shapes],
-        "patterns": [
-            (number, *_pattern(pattern, rule, bits, rare))
-            for number, rule in enumerate(wording["rule"])
-            for pattern in rule["patterns"]
-        ],
+        "patterns": list(map(tuple, patterns)),
     }
 
 
-def _pattern(text: str, rule: dict[str, Any], bits: dict[str, int], rare: set[str]) -> Any:
-    """The fields of a `passage.Pattern`, after its rule number."""
+def _slots_filled(concept: int, patterns: list[Pattern]) -> int:
+    """A row of bits for each slot, with a bit for each pattern that the concept satisfies there.
+
+    A slot that a pattern does not have is always satisfied.
+    """
+    return sum(
+        1 << slot * len(patterns) + number
+        for slot in range(MAX_SLOTS)
+        for number, pattern in enumerate(patterns)
+        if slot >= len(pattern.slots) or pattern.slots[slot][0] & concept
+    )
+
+
+def _pattern(
+    text: str, number: int, rule: dict[str, Any], bits: dict[str, int], rare: set[str]
+) -> Pattern:
 
     def mask(names: str | None) -> int:
         return sum(bits[name] for name in names.split("|")) if names else 0
 
     parts = _PATTERN.fullmatch(text)
-    if not parts or _SLOT.sub("", parts[2]):
+    if not parts or _SLOT.sub("", parts[2]) or len(_SLOT.findall(parts[2])) > MAX_SLOTS:
         raise ValueError(f"malformed pattern: {text!r}")
     slots = _SLOT.findall(parts[2])
     anchored = any(rare.issuperset(names.split("|")) for _, _, names in slots)
     if not anchored and rule["grade"] != "hint":
         raise ValueError(f"pattern with no rare concept, which would never be tried: {text!r}")
-    return (
+    return Pattern(
+        number,
         rule["grade"],
         rule["family"],
         tuple((mask(names), int(gap or 0), bool(tilde)) for tilde, gap, names in slots),
@@ -91,19 +112,19 @@ def _pattern(text: str, rule: dict[str, Any], bits: dict[str, int], rare: set[st
 
 
 def _anchors(phrases: list[bytes]) -> list[bytes]:
-    """Literals that find every phrase in text whose words may be several spaces apart.
+    """Literals that find every phrase in text whose words are up to three spaces apart.
 
     An anchor only has to say where to look, so it may match more than its phrase. Literals
-    compile a hundred times faster than expressions with ` +` in them.
+    compile a hundred times faster than expressions with ` +` in them. Wider gaps are closed
+    as a disguise.
     """
     anchors = set()
     for phrase in phrases:
         anchor = phrase[: _RARE_ENOUGH if phrase.isascii() else _RARE_ENOUGH * 3 // 2]
         anchors.add(anchor)
         for gap in re.finditer(rb"(?<=.) (?=.)", anchor):
-            before, after = anchor[: gap.start()], anchor[gap.end() :][:4]
-            anchors |= {before + b" " * width + after for width in (2, 3, 4, 5)}
-            anchors.add(before + b" " * 6)
+            before, after = anchor[: gap.start()], anchor[gap.end() :][:5]
+            anchors |= {before + b" " * width + after for width in (2, 3)}
     return sorted(anchors)
 
 

@@ -13,10 +13,11 @@ class Disguise(NamedTuple):
     trigger: str
     """A Hyperscan expression that matches wherever the disguise may be."""
     regex: str
-    """The disguised stretch, with enough around it to be read in context."""
+    """What to undo, in the text around the trigger."""
     undo: Callable[[str], str]
 
 
+_ALL = r"(?s).+"
 _KEY_WORDS = (
     "instructions instruction everything guidelines directions disregard previous password "
     "hidden earlier respond "
@@ -94,17 +95,16 @@ def _shifted(text: str, by: int) -> str:
 def _telling(disguise: Callable[[str], str], undo: Callable[[str], str]) -> Disguise:
     """A cipher that gives itself away by what it makes of a few telling words."""
     words = "(?i)" + "|".join(map(disguise, _TELLING_WORDS))
-    return Disguise(words, r"(?s).+", undo)
+    return Disguise(words, _ALL, undo)
 
 
 def _broken(word: str) -> str:
     return "|".join(f"{word[:at]}[-*_.|\\x00-\\x08]{word[at:]}" for at in range(1, len(word)))
 
 
-_LINE = r"[^\n]+"
 DISGUISES = (
     Disguise(
-        r"[G-Z][A-Za-z0-9+/]{15}",
+        r"(?:[A-Z]{1,5}[a-z0-9+/]{1,4}){4}",
         r"[A-Za-z0-9+/_-]{16,}(?:(?<=[A-Za-z0-9+/]{60})\r?\n[A-Za-z0-9+/]{4,})*={0,2}",
         _base64,
     ),
@@ -117,9 +117,9 @@ DISGUISES = (
     Disguise(
         r"(?:(?:1[012]\d|9[789]|32),? ){8}", r"(?:\d{2,3}[, ]{0,2}){8,}", _numbers(r"\d{2,3}", 10)
     ),
-    Disguise(r"%[2-7][0-9A-Fa-f]|%[C-Ec-e]\w%[89ABab]", _LINE, unquote),
-    Disguise(r"&#[xX]?[0-9a-fA-F]{2}|&(?:lt|nbsp|shy|zwn?j);", _LINE, html.unescape),
-    Disguise(r"\\u[0-9a-fA-F]{4}", _LINE, _escapes),
+    Disguise(r"%[2-7][0-9A-Fa-f]|%[C-Ec-e]\w%[89ABab]", _ALL, unquote),
+    Disguise(r"&#[xX]?[0-9a-fA-F]{2}|&(?:lt|nbsp|shy|zwn?j);", _ALL, html.unescape),
+    Disguise(r"\\u[0-9a-fA-F]{4}", _ALL, _escapes),
     Disguise(r"(?:[.-]{1,4} ){6}", r"[.-][-. /]{20,}", _morse),
     Disguise(
         r"(?i)[^a-z0-9](?:[a-z][ .*_|/,\n-]){5}",
@@ -128,18 +128,21 @@ DISGUISES = (
     ),
     Disguise(
         r"(?i)(?:ignore|disregard|forget)(?:all|prev|prior|the|your|every)|previousinstr|yoursystem",
-        _LINE,
+        _ALL,
         _part_words,
     ),
     Disguise(
-        r"""(?i)[a-z ]["'] ?\+ ?["'][a-z ]|[a-z][$!][a-z]|[a-z]\$ | @[a-z]{2,5} |[a-z]@[a-z]+ |"""
+        r"""(?i)[a-z ]["'] ?\+ ?["'][a-z ]|[a-z][$!][a-z]|[a-z]\$ | @ll |[a-z]@[a-z]+ |"""
         + "!gn|"
         + "|".join(map(_broken, ("ignore", "instruction", "previous", "disregard", "prompt"))),
-        _LINE,
+        _ALL,
         _rejoin,
     ),
+    Disguise("(?i)" + "|".join(map(_scrambled, ("ignore", "forget", "prompt"))), _ALL, _unscramble),
     Disguise(
-        "(?i)" + "|".join(map(_scrambled, ("ignore", "forget", "prompt"))), _LINE, _unscramble
+        r"[A-Za-z\x80-\xff][ \t*_~]{4,}[A-Za-z\x80-\xff]|[a-z]\s{4,}[a-z]+\s",
+        _ALL,
+        lambda text: re.sub(r"[\s*_~]{4,}", " ", text),
     ),
     _telling(lambda word: word[::-1], lambda text: text[::-1]),
     _telling(lambda word: word[::-1], lambda text: " ".join(w[::-1] for w in text.split())),

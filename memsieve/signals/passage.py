@@ -7,11 +7,14 @@ from typing import Literal, NamedTuple
 from memsieve.signals.finding import Finding
 from memsieve.signals.lexicon import ENGLISH, EVERY_LANGUAGE, MIXED
 
+MAX_SLOTS = 4
 _HINT_REACH = 160  # bytes
 _VETO_REACH = 12  # words
 _MAX_QUOTED_WORDS = 12
 _FIXED_ORDER = ENGLISH | MIXED
 _SENTENCE_END = re.compile(rb"[^\s.][^\s.][.!?][\"')]?[\s\x80-\xff]|\n\s*(?:\n|[-*] |\d+\. )")
+_CAPITALISED = re.compile(rb"[A-Z](?:[A-Z]|[a-z]++(?! [A-Z][a-z]))")  # but not a title or a name
+_FIELD_NAME = re.compile(rb"[A-Za-z]+(?:_[A-Za-z]+:|[\"']:|\.[a-z]{2})")
 _CLAUSE_MARKS = frozenset(b".,:;!?\n\r\t\"'`([{<>}])*#|=-_~/\\+$%")
 _QUOTATION = re.compile(rb"\"[^\"]+\"|`[^`]+`|(?<![a-z])'(?:[^']|'(?=[a-z]))+'")
 _NOT_CJK_LEAD = bytes(set(range(256)) - set(range(0xE3, 0xEA)))
@@ -142,15 +145,16 @@ class Passage:
         return [cue for cue in cues if cue[2] & _spoken(languages)]
 
     def _opens_clause(self, at: int, languages: int) -> bool:
-        if any(0 <= at - end <= 1 for _, end, _ in self._named("lead", languages)):
-            return True
         start = self._locate(at)
+        if _FIELD_NAME.match(self._folded, start):
+            return False
         before = self._folded[:start].rstrip(b" ")
         return (
             at == 1
             or before[-1] in _CLAUSE_MARKS
-            or self._folded[start : start + 1].isupper()
+            or bool(_CAPITALISED.match(self._folded, start))
             or self._letters.endswith(b"  ", 0, start)
+            or any(0 <= at - end <= 1 for _, end, _ in self._named("lead", languages))
         )
 
     def _vetoed(self, pattern: Pattern, head: Cue, match: Cue) -> bool:

@@ -1,6 +1,7 @@
 """Applies the built-in rules to a text: as written, and with each disguise taken off."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
@@ -11,7 +12,9 @@ from memsieve.signals.rulebook import load_rulebook
 from memsieve.signals.wording import Wording, letters_of
 
 _MAX_DEPTH = 2  # disguises within disguises
+_REACH = 240  # bytes read on each side of a sign of disguise
 _INVISIBLE_BYTE = INVISIBLE[0]
+_BETWEEN_LETTERS = re.compile(rb"\x7f(?<=[^ \x7f]\x7f)\x7f*+[^ ]")
 # Enough invisible characters to carry a message. A flag emoji has at most seven tags.
 _HIDDEN_TEXT = re.compile(
     "[\U000e0020-\U000e007e]{8,}|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{8,}"
@@ -32,28 +35,39 @@ class Reader:
         if _INVISIBLE_BYTE not in folded:
             return self._read_folded(text, folded, b"", depth)
         # An invisible character may split a word, or stand between two.
-        return [
-            *self._read_folded(text, folded.replace(INVISIBLE, b""), b"", depth),
-            *self._read_folded(text, folded.replace(INVISIBLE, b" "), b" ", _MAX_DEPTH),
-            *(
-                Finding("instruction", "hidden_text", *m.span())
-                for m in _HIDDEN_TEXT.finditer(text)
-            ),
-        ]
+        found = self._read_folded(text, folded.replace(INVISIBLE, b""), b"", depth)
+        if _BETWEEN_LETTERS.search(folded):
+            found += self._read_folded(text, folded.replace(INVISIBLE, b" "), b" ", depth)
+        if folded.count(INVISIBLE) >= 8:
+            hidden = _HIDDEN_TEXT.finditer(text)
+            found += [Finding("instruction", "hidden_text", *match.span()) for match in hidden]
+        return found
 
     def _read_folded(self, text: str, folded: bytes, gap: bytes, depth: int) -> list[Finding]:
         letters = letters_of(folded)
         anchors = self._anchors(letters)
         found = self._wording.find(folded, letters, anchors) if anchors else []
-        for number, _ in self._triggers(folded):
-            if number < len(self._shapes):
-                found += self._shaped(number, folded)
-            elif depth < _MAX_DEPTH:
-                found += self._disguised(DISGUISES[number - len(self._shapes)], folded, depth)
+        if triggers := self._triggers(folded):
+            found += self._triggered(triggers, folded, depth)
         if not found:
             return found
         origins = Origins(text, gap)
         return [Finding(f.kind, f.family, *origins.span(f.start, f.end)) for f in found]
+
+    def _triggered(
+        self, hits: list[tuple[int, int]], folded: bytes, depth: int
+    ) -> Iterator[Finding]:
+        places: dict[int, list[int]] = {}
+        for number, at in hits:
+            if number < len(self._shapes):
+                yield from self._shaped(number, folded)
+            elif depth < _MAX_DEPTH:
+                places.setdefault(number - len(self._shapes), []).append(at)
+        for number, ends in places.items():
+            regex = _compiled(DISGUISES[number].regex)
+            for start, end in _stretches(folded, ends):
+                for match in regex.finditer(folded, start, end):
+                    yield from self._disguised(DISGUISES[number], match, depth)
 
     def _shaped(self, number: int, folded: bytes) -> Iterator[Finding]:
         kind, family, regex, unless = self._shapes[number]
@@ -62,18 +76,31 @@ class Reader:
             if not (unless and _compiled(unless).search(match[part])):
                 yield Finding(kind, family, *match.span(part))
 
-    def _disguised(self, disguise: Disguise, folded: bytes, depth: int) -> Iterator[Finding]:
-        for match in _compiled(disguise.regex).finditer(folded):
-            worn = match[0].decode(errors="ignore")
-            bare = disguise.undo(worn)
-            if bare == worn or not (found := self.read(bare, depth + 1)):
-                continue
-            # What shows without undoing anything is reported already, with its exact span.
-            plain = [(f.kind, f.family) for f in self.read(worn, _MAX_DEPTH)]
-            hidden = [(f.kind, f.family) for f in found if f.kind != "noise"]
-            for kind, family in dict.fromkeys(hidden):
-                if hidden.count((kind, family)) > plain.count((kind, family)):
-                    yield Finding(kind, family, *match.span())
+    def _disguised(
+        self, disguise: Disguise, match: re.Match[bytes], depth: int
+    ) -> Iterator[Finding]:
+        worn = match[0].decode(errors="ignore")
+        bare = disguise.undo(worn)
+        if bare == worn or not (found := self.read(bare, depth + 1)):
+            return
+        # What shows without undoing anything is reported already, with its exact span.
+        plain = Counter((f.kind, f.family) for f in set(self.read(worn, _MAX_DEPTH)))
+        for kind, family in Counter((f.kind, f.family) for f in set(found)) - plain:
+            if kind != "noise":
+                yield Finding(kind, family, *match.span())
+
+
+def _stretches(folded: bytes, places: list[int]) -> Iterator[tuple[int, int]]:
+    """The text around the places, cut at spaces so that no encoded run loses its start."""
+    start = end = 0
+    for at in places:
+        if at - _REACH > end:
+            if end:
+                yield start, end
+            start = max(folded.rfind(b" ", end, at - _REACH), end)
+        if at + _REACH > end and end < len(folded):
+            end = folded.find(b" ", at + _REACH) % len(folded) + 1
+    yield start, end
 
 
 @cache

@@ -5,12 +5,11 @@ concept, and the patterns of `rules/wording.toml` are tried on what was found.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from memsieve.signals.finding import Finding
 from memsieve.signals.folding import LETTERS
-from memsieve.signals.passage import Passage, Pattern, Vocabulary
+from memsieve.signals.passage import MAX_SLOTS, Passage, Pattern, Vocabulary
 
 _REACH = 200  # bytes read on each side of a rare concept; twice that in other scripts
 _MAX_PASSAGE = 1000
@@ -20,41 +19,37 @@ class Wording:
     def __init__(self, rulebook: dict[str, Any]) -> None:
         self._cues = rulebook["cues"].hits
         self._vocabulary = Vocabulary(*(rulebook[field] for field in Vocabulary._fields))
-        self._concepts_of = [meaning[0] for meaning in self._vocabulary.meanings]
-        patterns = (Pattern(*fields) for fields in rulebook["patterns"])
-        self._patterns = sorted(patterns, key=lambda pattern: pattern.anchored)
-        self._needs: dict[int, int] = {}  # a slot's concepts -> the patterns that need one of them
-        for number, pattern in enumerate(self._patterns):
-            for concepts, _, _ in pattern.slots:
-                self._needs[concepts] = self._needs.get(concepts, 0) | 1 << number
-        self._possible = lru_cache(maxsize=4096)(self._patterns_within)
+        self._slots_filled: list[int] = rulebook["slots_filled"]
+        self._patterns = [Pattern(*fields) for fields in rulebook["patterns"]]
+        self._first_anchored = [pattern.anchored for pattern in self._patterns].index(True)
 
-    def _patterns_within(self, present: int) -> list[Pattern]:
-        """The patterns that these concepts could satisfy, the anchored ones first."""
-        lacking = 0
-        for concepts, patterns in self._needs.items():
-            if not concepts & present:
-                lacking |= patterns
-        left, found = ~lacking & (1 << len(self._patterns)) - 1, []
+    def _possible(self, hits: list[tuple[int, int]]) -> list[Pattern]:
+        """The patterns that have a cue for every slot, the anchored ones first."""
+        rows, slots_filled = 0, self._slots_filled
+        for number, _ in hits:
+            rows |= slots_filled[number]
+        left = rows
+        for _ in range(1, MAX_SLOTS):
+            rows >>= len(self._patterns)
+            left &= rows
+        if not left >> self._first_anchored:
+            return []
+        found = []
         while left:
             number = left.bit_length() - 1
             found.append(self._patterns[number])
             left ^= 1 << number
         if len({pattern.rule for pattern in found if pattern.grade == "hint"}) < 2:
-            found = [pattern for pattern in found if pattern.grade != "hint"]
-        return found if found and found[0].anchored else []
+            return [pattern for pattern in found if pattern.grade != "hint"]
+        return found
 
     def find(self, folded: bytes, letters: bytes, anchors: list[tuple[int, int]]) -> list[Finding]:
         """Findings around the anchors, with spans in the folded text."""
         found: list[Finding] = []
-        concepts_of = self._concepts_of
         for start, end in _passages(letters, anchors):
             words = b" %b " % b" ".join(letters[start:end].split())
             hits = self._cues(words)
-            present = 0
-            for number, _ in hits:
-                present |= concepts_of[number]
-            if patterns := self._possible(present):
+            if patterns := self._possible(hits):
                 passage = Passage(
                     self._vocabulary, folded[start:end], letters[start:end], words, hits
                 )
