@@ -4,7 +4,9 @@ from memsieve.adapters.base import Adapter, FunctionAdapter
 from memsieve.adapters.chroma import CHROMA
 from memsieve.adapters.langchain import LANGCHAIN
 from memsieve.adapters.langgraph import LANGGRAPH
+from memsieve.adapters.markdown import MARKDOWN
 from memsieve.adapters.mem0 import MEM0
+from memsieve.adapters.zep import ZEP
 from memsieve.errors import InputError
 
 __all__ = ["ADAPTERS", "Adapter", "FunctionAdapter", "adapter_for"]
@@ -14,6 +16,8 @@ ADAPTERS: list[Adapter] = [
     CHROMA,
     LANGCHAIN,
     LANGGRAPH,
+    MARKDOWN,
+    ZEP,
 ]
 
 
