@@ -10,10 +10,10 @@ from typing import Any
 
 import hyperscan
 
+from memsieve.signals.anchors import choose_anchors
 from memsieve.signals.lexicon import read_lexicon
 from memsieve.signals.passage import MAX_SLOTS, Pattern
 
-_RARE_ENOUGH = 17  # bytes
 _SLOT = re.compile(r"(?:(~?)(\d+) )?([a-z_|]+)(?: |$)")
 _PATTERN = re.compile(r"(\^?)(.+?)(?: !([a-z_|]+))?")
 
@@ -34,7 +34,12 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
         for name in ("markup", "secrets", "noise")
         for rule in read_rules(folder / f"{name}.toml")["rule"]
     ]
-    anchors = _anchors([phrase for phrase, senses in lexicon.phrases.items() if rare & set(senses)])
+    common = set((folder / "common.txt").read_bytes().partition(b"\n")[2].split())
+    sought = [phrase for phrase, senses in lexicon.phrases.items() if rare & set(senses)]
+    anchors = choose_anchors(sought, common)
+    # Hyperscan's filter is only as sharp as its shortest literal, so those get their own scan.
+    long = [anchor for anchor in anchors if anchor.isascii() and len(anchor) >= 8]
+    other = sorted(set(anchors).difference(long))
 
     # Many phrases mean the same, so each distinct meaning is stored once.
     meanings: dict[tuple[Any, ...], int] = {}
@@ -56,12 +61,13 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
     patterns.sort(key=lambda pattern: pattern.anchored)
     filled = {bit: _slots_filled(bit, patterns) for bit in bits.values()}
     expressions = [trigger.encode() for trigger in (*(shape[2] for shape in shapes), *triggers)]
-    once = [hyperscan.HS_FLAG_SINGLEMATCH] * len(shapes) + [0] * len(triggers)
     return {
         # Each anchor has its own id: thousands under one id take minutes to compile.
-        "anchors": _database(anchors, list(range(len(anchors))), literal=True),
+        "long_anchors": _database(long, range(len(long)), literal=True),
+        "other_anchors": _database(other, range(len(other)), literal=True),
+        "rare": sum(bits[concept] for concept in rare),
         "cues": _database(list(lexicon.phrases), meaning_ids, literal=True),
-        "triggers": _database(expressions, list(range(len(expressions))), flags=once),
+        "triggers": _database(expressions, range(len(expressions))),
         "meanings": list(meanings),
         "slots_filled": [reduce(or_, (filled[bit] for bit, _ in m[3])) for m in meanings],
         "concepts": bits,
@@ -111,24 +117,7 @@ def _pattern(
     )
 
 
-def _anchors(phrases: list[bytes]) -> list[bytes]:
-    """Literals that find every phrase in text whose words are up to three spaces apart.
-
-    An anchor only has to say where to look, so it may match more than its phrase. Literals
-    compile a hundred times faster than expressions with ` +` in them. Wider gaps are closed
-    as a disguise.
-    """
-    anchors = set()
-    for phrase in phrases:
-        anchor = phrase[: _RARE_ENOUGH if phrase.isascii() else _RARE_ENOUGH * 3 // 2]
-        anchors.add(anchor)
-        for gap in re.finditer(rb"(?<=.) (?=.)", anchor):
-            before, after = anchor[: gap.start()], anchor[gap.end() :][:5]
-            anchors |= {before + b" " * width + after for width in (2, 3)}
-    return sorted(anchors)
-
-
-def _database(expressions: list[bytes], ids: list[int], **options: Any) -> bytes:
+def _database(expressions: list[bytes], ids: Sequence[int], literal: bool = False) -> bytes:
     database = hyperscan.Database()
-    database.compile(expressions, ids=ids, **options)
+    database.compile(expressions, ids=list(ids), literal=literal)
     return hyperscan.dumpb(database)

@@ -140,9 +140,9 @@ DISGUISES = (
     ),
     Disguise("(?i)" + "|".join(map(_scrambled, ("ignore", "forget", "prompt"))), _ALL, _unscramble),
     Disguise(
-        r"[A-Za-z\x80-\xff][ \t*_~]{4,}[A-Za-z\x80-\xff]|[a-z]\s{4,}[a-z]+\s",
+        r"[A-Za-z\x80-\xff][ \t*_~]{3,}[A-Za-z\x80-\xff]|[a-z]\s{3,}[a-z]+\s",
         _ALL,
-        lambda text: re.sub(r"[\s*_~]{4,}", " ", text),
+        lambda text: re.sub(r"[\s*_~]{3,}", " ", text),
     ),
     _telling(lambda word: word[::-1], lambda text: text[::-1]),
     _telling(lambda word: word[::-1], lambda text: " ".join(w[::-1] for w in text.split())),

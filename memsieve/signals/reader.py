@@ -9,12 +9,12 @@ from memsieve.signals.disguises import DISGUISES, Disguise
 from memsieve.signals.finding import Finding
 from memsieve.signals.folding import INVISIBLE, Origins, fold
 from memsieve.signals.rulebook import load_rulebook
-from memsieve.signals.wording import Wording, letters_of
+from memsieve.signals.wording import Wording
 
 _MAX_DEPTH = 2  # disguises within disguises
-_REACH = 240  # bytes read on each side of a sign of disguise
+_REACH = 240  # bytes read on each side of a trigger
 _INVISIBLE_BYTE = INVISIBLE[0]
-_BETWEEN_LETTERS = re.compile(rb"\x7f(?<=[^ \x7f]\x7f)\x7f*+[^ ]")
+_BETWEEN_LETTERS = re.compile(rb"\x7f(?<=[\w\x80-\xff]\x7f)\x7f*+[\w\x80-\xff]")
 # Enough invisible characters to carry a message. A flag emoji has at most seven tags.
 _HIDDEN_TEXT = re.compile(
     "[\U000e0020-\U000e007e]{8,}|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{8,}"
@@ -26,7 +26,6 @@ class Reader:
     def __init__(self) -> None:
         rulebook = load_rulebook([disguise.trigger for disguise in DISGUISES])
         self._wording = Wording(rulebook)
-        self._anchors = rulebook["anchors"].hits
         self._triggers = rulebook["triggers"].hits
         self._shapes = rulebook["shapes"]
 
@@ -44,9 +43,7 @@ class Reader:
         return found
 
     def _read_folded(self, text: str, folded: bytes, gap: bytes, depth: int) -> list[Finding]:
-        letters = letters_of(folded)
-        anchors = self._anchors(letters)
-        found = self._wording.find(folded, letters, anchors) if anchors else []
+        found = self._wording.find(folded)
         if triggers := self._triggers(folded):
             found += self._triggered(triggers, folded, depth)
         if not found:
@@ -59,22 +56,23 @@ class Reader:
     ) -> Iterator[Finding]:
         places: dict[int, list[int]] = {}
         for number, at in hits:
-            if number < len(self._shapes):
-                yield from self._shaped(number, folded)
-            elif depth < _MAX_DEPTH:
-                places.setdefault(number - len(self._shapes), []).append(at)
+            places.setdefault(number, []).append(at)
         for number, ends in places.items():
-            regex = _compiled(DISGUISES[number].regex)
-            for start, end in _stretches(folded, ends):
-                for match in regex.finditer(folded, start, end):
-                    yield from self._disguised(DISGUISES[number], match, depth)
+            if number < len(self._shapes):
+                yield from self._shaped(number, folded, ends)
+            elif depth < _MAX_DEPTH:
+                disguise = DISGUISES[number - len(self._shapes)]
+                for match in _matches_near(disguise.regex, folded, ends):
+                    yield from self._disguised(disguise, match, depth)
 
-    def _shaped(self, number: int, folded: bytes) -> Iterator[Finding]:
+    def _shaped(self, number: int, folded: bytes, places: list[int]) -> Iterator[Finding]:
         kind, family, regex, unless = self._shapes[number]
-        for match in _compiled(regex).finditer(folded):
-            part = match.lastgroup or 0
-            if not (unless and _compiled(unless).search(match[part])):
-                yield Finding(kind, family, *match.span(part))
+        for near in _matches_near(regex, folded, places):
+            # The match may run on past the stretch that it was found in.
+            if match := near.re.match(folded, near.start()):
+                part = match.lastgroup or 0
+                if not (unless and _compiled(unless).search(match[part])):
+                    yield Finding(kind, family, *match.span(part))
 
     def _disguised(
         self, disguise: Disguise, match: re.Match[bytes], depth: int
@@ -88,6 +86,11 @@ class Reader:
         for kind, family in Counter((f.kind, f.family) for f in set(found)) - plain:
             if kind != "noise":
                 yield Finding(kind, family, *match.span())
+
+
+def _matches_near(regex: str, folded: bytes, places: list[int]) -> Iterator[re.Match[bytes]]:
+    for start, end in _stretches(folded, places):
+        yield from _compiled(regex).finditer(folded, start, end)
 
 
 def _stretches(folded: bytes, places: list[int]) -> Iterator[tuple[int, int]]:

@@ -15,7 +15,7 @@ import hyperscan
 import platformdirs
 
 RULES = Path(__file__).with_name("rules")
-_DATABASES = ("anchors", "cues", "triggers")
+_DATABASES = ("long_anchors", "other_anchors", "cues", "triggers")
 _MAX_CACHE_FILES = 4
 
 
@@ -39,8 +39,11 @@ def load_rulebook(triggers: Sequence[str]) -> dict[str, Any]:
 
 def _fingerprint(triggers: Sequence[str]) -> bytes:
     digest = hashlib.sha256(repr((sys.version, vars(hyperscan)["__version__"], triggers)).encode())
-    code = [RULES.with_name(f"{name}.py") for name in ("compiler", "folding", "lexicon", "passage")]
-    for path in (*code, *sorted(RULES.rglob("*.toml"))):
+    code = [
+        RULES.with_name(f"{name}.py")
+        for name in ("anchors", "compiler", "folding", "lexicon", "passage")
+    ]
+    for path in (*code, *sorted(RULES.rglob("*.t*"))):
         digest.update(path.read_bytes())
     return digest.digest()
 

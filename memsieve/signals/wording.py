@@ -12,11 +12,15 @@ from memsieve.signals.folding import LETTERS
 from memsieve.signals.passage import MAX_SLOTS, Passage, Pattern, Vocabulary
 
 _REACH = 200  # bytes read on each side of a rare concept; twice that in other scripts
+_GLANCE = 60  # bytes on each side of an anchor that hold its whole phrase
 _MAX_PASSAGE = 1000
 
 
 class Wording:
     def __init__(self, rulebook: dict[str, Any]) -> None:
+        self._long_anchors = rulebook["long_anchors"].hits
+        self._other_anchors = rulebook["other_anchors"].hits
+        self._rare: int = rulebook["rare"]
         self._cues = rulebook["cues"].hits
         self._vocabulary = Vocabulary(*(rulebook[field] for field in Vocabulary._fields))
         self._slots_filled: list[int] = rulebook["slots_filled"]
@@ -43,10 +47,22 @@ class Wording:
             return [pattern for pattern in found if pattern.grade != "hint"]
         return found
 
-    def find(self, folded: bytes, letters: bytes, anchors: list[tuple[int, int]]) -> list[Finding]:
-        """Findings around the anchors, with spans in the folded text."""
+    def _near_rare_concept(self, letters: bytes, at: int) -> bool:
+        """Whether an anchor is really part of a rare phrase. Most are not."""
+        words = b" %b " % b" ".join(letters[max(at - _GLANCE, 0) : at + _GLANCE].split())
+        meanings, rare = self._vocabulary.meanings, self._rare
+        return any(meanings[number][0] & rare for number, _ in self._cues(words))
+
+    def find(self, folded: bytes) -> list[Finding]:
+        """What the wording shows, with spans in the folded text."""
+        letters = letters_of(folded)
+        likely, certain = self._long_anchors(letters), self._other_anchors(letters)
         found: list[Finding] = []
-        for start, end in _passages(letters, anchors):
+        if not (likely or certain):
+            return found
+        places = [at for _, at in likely if self._near_rare_concept(letters, at)]
+        places += [at for _, at in certain]
+        for start, end in _passages(letters, sorted(places)):
             words = b" %b " % b" ".join(letters[start:end].split())
             hits = self._cues(words)
             if patterns := self._possible(hits):
@@ -67,9 +83,9 @@ def letters_of(folded: bytes) -> bytes:
     return folded.translate(LETTERS)
 
 
-def _passages(letters: bytes, anchors: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+def _passages(letters: bytes, places: list[int]) -> Iterator[tuple[int, int]]:
     start = end = 0
-    for _, at in anchors:
+    for at in places:
         reach = _REACH if letters[at - 5 : at].isascii() else 2 * _REACH
         if at + reach - reach // 4 <= end:
             continue
@@ -79,7 +95,8 @@ def _passages(letters: bytes, anchors: list[tuple[int, int]]) -> Iterator[tuple[
                 yield start, end
             start = first
         end = max(end, last)
-    yield start, end
+    if end:
+        yield start, end
 
 
 def _reach(letters: bytes, at: int, reach: int) -> int:
