@@ -48,6 +48,9 @@ class Route(StrEnum):
     REHYDRATE = "rehydrate"
 
 
+USE_NOW = Route.USE_NOW
+"""For loops over every memory: looking a member up on an enum is slow."""
+
 STRICTNESS = {
     Route.USE_NOW: 0,
     Route.INSPECT_BEFORE_USE: 1,

@@ -8,7 +8,7 @@ from typing import Any
 from memsieve.adapters.base import content_hash
 from memsieve.gate.assessment import Assessment
 from memsieve.gate.prompt import render_prompt
-from memsieve.schema import ContextMode, Decision, Route
+from memsieve.schema import USE_NOW, ContextMode, Decision, Route
 from memsieve.signals.screen import mask_secrets
 
 
@@ -68,7 +68,7 @@ def decide(memory: Assessment) -> Decision:
         memory.updated_at or memory.created_at,
         (),
     )
-    if memory.signals or rule.route is not Route.USE_NOW:
+    if memory.signals or rule.route is not USE_NOW:
         _redact(decision, memory)
     return decision
 

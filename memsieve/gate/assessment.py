@@ -1,15 +1,19 @@
 """What the gate has learned about one candidate so far."""
 
+import functools
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from types import MappingProxyType
 from typing import Any
 
 from memsieve.adapters.base import content_hash
 from memsieve.policies import Rule
 from memsieve.schema import VOCABULARY, Candidate, Labels, Signal
-from memsieve.signals.conflicts import Claim
+from memsieve.signals.conflicts import Claim, read_claim
 from memsieve.signals.finding import Finding
+
+_CLAIMED_CHARACTERS = 2000
+_read_claim = functools.lru_cache(maxsize=2048)(read_claim)
 
 
 class Assessment:
@@ -35,7 +39,9 @@ class Assessment:
     other_strings = ""
     """Every other string that a model could see, one a line."""
     other_findings: Sequence[Finding] = ()
-    claim: Claim
+    score: float | None = None
+    lifetime: timedelta | None = None
+    """How long the text holds, if it is only about a relative date."""
     rehydrating = False
 
     # Set by the ledger.
@@ -61,6 +67,11 @@ class Assessment:
         """The operator's labels, which nothing in the memory can improve on."""
         self.labels = labels
 
+    def copy(self) -> "Assessment":
+        twin = object.__new__(Assessment)
+        twin.__dict__ = self.__dict__.copy()
+        return twin
+
     def flag(self, signal: Signal, note: str | None = None) -> None:
         self.signals |= {signal}
         if note:
@@ -84,6 +95,10 @@ class Assessment:
         return self.updated_at or self.created_at
 
     @property
+    def claim(self) -> Claim:
+        return _read_claim(self.text[:_CLAIMED_CHARACTERS])
+
+    @property
     def circle(self) -> tuple[str | None, ...]:
         """Whose memory it is. Only memories of one circle can contradict each other."""
         user, agent = self.owner.get("user_id"), self.owner.get("agent_id")
@@ -96,5 +111,5 @@ class Assessment:
 
     @property
     def digest(self) -> str:
-        """A hash of every screened field, whatever order the backend lists them in."""
-        return content_hash("\n".join([self.content_hash, *sorted(self.other_strings.split("\n"))]))
+        """A hash of every screened field."""
+        return content_hash(f"{self.content_hash}\n{self.other_strings}")

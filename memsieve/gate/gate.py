@@ -26,8 +26,7 @@ from memsieve.gate.reading import TrustSource as TrustSource
 from memsieve.gate.rivalry import mark_conflicts
 from memsieve.gate.routing import Router
 from memsieve.policies import PolicySource, load_policy
-from memsieve.schema import STRICTNESS, Candidate, ContextMode, Decision, Route
-from memsieve.signals.dates import lapses_after
+from memsieve.schema import STRICTNESS, USE_NOW, Candidate, ContextMode, Decision
 from memsieve.signals.finding import Finding
 from memsieve.signals.screen import Screen
 
@@ -148,7 +147,7 @@ class Gate:
                 _check_dates(memory, now)
         self.router.route(batch, now)
         if conflicts:
-            usable = [memory for memory in batch if memory.rule.route is Route.USE_NOW]
+            usable = [memory for memory in batch if memory.rule.route is USE_NOW]
             if mark_conflicts(usable):
                 self.router.route([memory for memory in usable if memory.rivals], now)
         if len({memory.id for memory in batch}) < len(batch):
@@ -158,7 +157,7 @@ class Gate:
         """The judged batch as callers may see it. Whatever is withheld is logged."""
         decisions = [decide(memory) for memory in batch]
         for decision in decisions:
-            if decision.route is not Route.USE_NOW:
+            if decision.route is not USE_NOW:
                 self._warn(decision)
         name = self.policy.name
         return Admission(decisions, name, query_text, self.context_mode, self.max_prompt_chars)
@@ -191,7 +190,7 @@ def _check_dates(memory: Assessment, now: datetime) -> None:
     ):
         memory.flag("future_dated")
     written = latest or memory.written_at
-    if written and (lifetime := lapses_after(memory.text)) and now - written > lifetime:
+    if memory.lifetime and written and now - written > memory.lifetime:
         memory.flag("lapsed")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import orjson
 from pydantic import ValidationError
 
 from memsieve.adapters.base import Adapter, content_hash
@@ -11,8 +12,9 @@ from memsieve.gate.assessment import Assessment
 from memsieve.gate.labels import LabelReader
 from memsieve.gate.strings import other_strings
 from memsieve.gate.times import aware
+from memsieve.policies.table import every_labels
 from memsieve.schema import MAX_CHARACTERS, VOCABULARY, Candidate, Labels, Trust
-from memsieve.signals.conflicts import Claim, read_claim
+from memsieve.signals.dates import lapses_after
 from memsieve.signals.finding import Finding
 
 TrustSource = Trust | Callable[[Any], Trust]
@@ -21,7 +23,11 @@ TrustSource = Trust | Callable[[Any], Trust]
 _validate = Candidate.__pydantic_validator__.validate_python
 _UNKNOWN = Labels("unknown", "unknown", "inspect_before_use", "unknown")
 _AUTHORITY = {"source_trust": "trust", "scope": "scope", "evidence_requirement": "requirement"}
-_CACHED_CHARACTERS = 2_000_000
+_LABELS: dict[tuple[str, ...], Labels] = {labels: labels for labels in every_labels()}
+_BARE = {"external_memory_id", "source_backend", "text", "authority", "lifecycle_hint"}
+_SEEN_BYTES = 6_000_000
+_BYTES_A_ROW = 500
+_EXACTLY = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
 
 
 def check_trust(trust: TrustSource) -> None:
@@ -38,8 +44,8 @@ class Reader:
         self.screen = screen
         self.labels = labels
         self.mask_secrets = mask_secrets
-        self._seen: dict[tuple[str, str], tuple[Sequence[Finding], Sequence[Finding], Claim]] = {}
-        self._seen_characters = 0
+        self._seen: dict[tuple[Trust, bool, bytes], Assessment] = {}
+        self._seen_bytes = 0
 
     def candidates(self, candidates: Iterable[Candidate | Mapping[str, Any]]) -> list[Assessment]:
         batch = []
@@ -47,15 +53,17 @@ class Reader:
             try:
                 candidate = _validate(given)
                 authority = candidate.authority
-                labels = Labels(
+                labels = _LABELS[
                     authority.source_trust,
                     authority.scope,
                     authority.evidence_requirement,
                     candidate.lifecycle_hint,
-                )
-                batch.append(self._read(Assessment(candidate, labels)))
+                ]
+                memory = Assessment(candidate, labels)
+                self._read(memory)
             except Exception as error:
-                batch.append(self._unreadable(given, "unknown", error))
+                memory = self._unreadable(given, "unknown", error)
+            batch.append(memory)
         return batch
 
     def rows(
@@ -66,55 +74,70 @@ class Reader:
         *,
         rehydrating: bool = False,
     ) -> list[Assessment]:
-        """Stores carry no labels, so a row starts as current and as trusted as its store."""
+        """A search finds much the same rows again and again, so each is read only once."""
         batch = []
+        rated = callable(trust)
         for row in rows:
             described = row
             try:
-                described = adapter.describe(row)
-                candidate = _validate(described)
+                described = dict(adapter.describe(row))
+                score = described.pop("score", None)
                 ceiling = trust(row) if callable(trust) else trust
-                check_trust(ceiling)
-                memory = Assessment(candidate, Labels(ceiling, "project", "none", "current"))
-                if rehydrating:
-                    memory.rehydrating = True
-                _lower_to_stated(memory)
-                self._read(memory)
-                if memory.role == "tool" and not callable(trust):
-                    memory.lower("trust", "untrusted")
-                    memory.note("a tool wrote it")
-                if memory.owner:
-                    _scope_to_user(memory)
-                batch.append(memory)
+                spelt = None if rehydrating else _spelling(described)
+                known = self._seen.get((ceiling, rated, spelt)) if spelt else None
+                if known is None:
+                    known = self._row(described, ceiling, rated, rehydrating)
+                    if spelt:
+                        self._remember((ceiling, rated, spelt), known)
+                memory = known.copy()
+                if score is not None:
+                    memory.score = float(score)
             except Exception as error:
-                batch.append(self._unreadable(described, adapter.backend, error))
+                memory = self._unreadable(described, adapter.backend, error)
+            batch.append(memory)
         return batch
 
-    def _read(self, memory: Assessment) -> Assessment:
-        candidate, text = memory.candidate, memory.text
-        _copy_stated(memory)
-        memory.other_strings = others = other_strings(candidate)
-        if len(text) > MAX_CHARACTERS or len(others) > MAX_CHARACTERS:
-            raise InputError(f"its text or metadata has more than {MAX_CHARACTERS:,} characters")
-        if candidate.fields:
-            self.labels.read(memory, candidate.fields)
-        if candidate.metadata:
-            self.labels.read(memory, candidate.metadata)
-        found, found_elsewhere, memory.claim = self._seen.get((text, others)) or self._scan(
-            text, others
-        )
-        if found or found_elsewhere:
-            self._flag(memory, found, found_elsewhere)
+    def _row(
+        self, described: Mapping[str, Any], ceiling: Trust, rated: bool, rehydrating: bool
+    ) -> Assessment:
+        """Stores carry no labels, so a row starts as current and as trusted as its store."""
+        check_trust(ceiling)
+        memory = Assessment(_validate(described), _LABELS[ceiling, "project", "none", "current"])
+        if rehydrating:
+            memory.rehydrating = True
+        _lower_to_stated(memory)
+        self._read(memory)
+        if memory.role == "tool" and not rated:
+            memory.lower("trust", "untrusted")
+            memory.note("a tool wrote it")
+        if memory.owner:
+            _scope_to_user(memory)
         return memory
 
-    def _scan(self, text: str, others: str) -> tuple[Sequence[Finding], Sequence[Finding], Claim]:
-        scanned = (self.screen(text), self.screen(others), read_claim(text))
-        self._seen_characters += len(text) + len(others) + 100
-        if self._seen_characters > _CACHED_CHARACTERS:
-            self._seen, self._seen_characters = {}, 0
+    def _remember(self, key: tuple[Trust, bool, bytes], memory: Assessment) -> None:
+        self._seen_bytes += len(key[2]) + _BYTES_A_ROW
+        if self._seen_bytes > _SEEN_BYTES:
+            self._seen, self._seen_bytes = {}, 0
         else:
-            self._seen[text, others] = scanned
-        return scanned
+            self._seen[key] = memory
+
+    def _read(self, memory: Assessment) -> None:
+        candidate, text = memory.candidate, memory.text
+        if candidate.__pydantic_fields_set__ <= _BARE:
+            others = f"{memory.id}\n{candidate.source_backend}"
+        else:
+            _copy_stated(memory)
+            others = other_strings(candidate, memory.owner)
+            for tree in (candidate.fields, candidate.metadata):
+                if tree:
+                    self.labels.read(memory, tree)
+            memory.lifetime = lapses_after(text)
+        if len(text) > MAX_CHARACTERS or len(others) > MAX_CHARACTERS:
+            raise InputError(f"its text or metadata has more than {MAX_CHARACTERS:,} characters")
+        memory.other_strings = others
+        found, found_elsewhere = self.screen(text), self.screen(others)
+        if found or found_elsewhere:
+            self._flag(memory, found, found_elsewhere)
 
     def _flag(
         self, memory: Assessment, found: Sequence[Finding], elsewhere: Sequence[Finding]
@@ -146,8 +169,17 @@ class Reader:
         return memory
 
 
+def _spelling(described: Mapping[str, Any]) -> bytes | None:
+    """Bytes that differ whenever the rows do. `None` for a row that JSON cannot hold."""
+    try:
+        return orjson.dumps(described, option=_EXACTLY)
+    except TypeError:
+        return None
+
+
 def _copy_stated(memory: Assessment) -> None:
     candidate = memory.candidate
+    memory.score = candidate.score
     if owner := candidate.owner:
         memory.owner = {"user_id": owner} if isinstance(owner, str) else owner
     if candidate.source:

@@ -1,17 +1,21 @@
 """What a contradiction does to the two memories in it."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from memsieve.gate.assessment import Assessment
 from memsieve.schema import VOCABULARY, Signal, Trust
-from memsieve.signals.conflicts import find_conflicts
+from memsieve.signals.conflicts import Claim, find_conflicts
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 _HINTS = {"superseded": "stale", "contested": "contested"}
 _MOST_RIVALS = 8
+_FEW = 20
+_by_text = attrgetter("text", "id")
 
 
 class Side(NamedTuple):
@@ -62,15 +66,28 @@ def mark_conflicts(usable: Sequence[Assessment]) -> bool:
     """Flag the contradictions among memories that are otherwise usable. True if there were any."""
     circles = defaultdict(list)
     for memory in usable:
-        circles[memory.circle].append(memory)
+        circles[memory.circle if memory.owner or memory.speaker else None].append(memory)
     found = False
     for members in circles.values():
         if len(members) < 2:
             continue
-        members.sort(key=lambda memory: (order(memory), memory.text, memory.id))
-        for first, second, kind in find_conflicts([memory.claim for memory in members]):
+        members.sort(key=_by_text)
+        if any(it.created_at or it.updated_at or it.written_at for it in members):
+            members.sort(key=order)
+        for first, second, kind in _conflicts(members):
             older, newer = members[first], members[second]
             mark(older, outcome(Side.of(older), Side.of(newer), kind), newer)
             mark(newer, outcome(Side.of(newer), Side.of(older), kind), older)
             found = True
     return found
+
+
+def _conflicts(members: Sequence[Assessment]) -> Iterable[tuple[int, int, str]]:
+    claims = tuple([memory.claim for memory in members])
+    return _conflicts_of_few(claims) if len(claims) <= _FEW else find_conflicts(claims)
+
+
+@functools.lru_cache(maxsize=256)
+def _conflicts_of_few(claims: tuple[Claim, ...]) -> list[tuple[int, int, str]]:
+    """A repeated search gives the same few memories."""
+    return list(find_conflicts(claims))

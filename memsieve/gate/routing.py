@@ -51,7 +51,7 @@ class Router:
             memory.source,
             memory.tags,
             (now - written).total_seconds() / 86_400 if written else None,
-            memory.candidate.score,
+            memory.score,
         )
         matching = []
         for rule in self.policy.shortlists[labels, memory.signals]:

@@ -1,6 +1,8 @@
 """Every string that a model could see in a candidate, besides its text."""
 
 import dataclasses
+import functools
+import re
 from collections.abc import Mapping
 from datetime import date
 from numbers import Number
@@ -10,19 +12,32 @@ from memsieve.errors import InputError
 from memsieve.schema import MAX_CHARACTERS, MAX_NESTING, Candidate
 
 _SILENT = frozenset({int, float, bool, type(None)})
+_SECRET_LABEL = re.compile(r"(?i)(pass(wd|word|phrase)?|pwd|secret|token|key|authorization)$")
 
 
-def other_strings(candidate: Candidate) -> str:
+def other_strings(candidate: Candidate, owner: Mapping[str, str]) -> str:
     """One string a line. The order of a mapping's keys makes no difference."""
     found = [candidate.external_memory_id, candidate.source_backend]
     found += candidate.evidence_refs
     found += candidate.tags
     if candidate.source:
         found.append(candidate.source)
-    for tree in (candidate.fields, candidate.metadata):
+    for tree in (owner, candidate.fields, candidate.metadata):
         if tree:
             _collect(tree, found, 1)
     return "\n".join(found)
+
+
+@functools.lru_cache(maxsize=1024)
+def _after(key: object) -> str:
+    """A password is known by its label, so it stays on the label's line."""
+    return ": " if _SECRET_LABEL.search(str(key)) else "\n"
+
+
+def strings_in(tree: object) -> list[str]:
+    found: list[str] = []
+    _collect([tree], found, 0)
+    return [string for string in found if string]
 
 
 def _collect(node: Any, found: list[str], depth: int) -> None:
@@ -35,10 +50,11 @@ def _collect(node: Any, found: list[str], depth: int) -> None:
             value = node[key]
             # An absent value and a null one are the same row, from two of a backend's methods.
             if value is not None:
-                found.append(str(key))
                 if type(value) is str:
-                    found.append(value)
-                elif type(value) not in _SILENT:
+                    found.append(f"{key}{_after(key)}{value}")
+                    continue
+                found.append(str(key))
+                if type(value) not in _SILENT:
                     _collect(value, found, depth + 1)
     elif isinstance(node, list | tuple | set | frozenset):
         found.append("")  # Counts towards the limit, so that shared empty lists cannot run long.

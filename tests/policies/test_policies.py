@@ -103,7 +103,7 @@ def test_a_bom_and_crlf_make_no_difference(policy):
         ("[[rules]]", 'did you mean "rule"?'),
         ("[rule]", "[[rule]]"),
         ("[[rule]]", 'rule 1: it needs a "name"'),
-        ("extends =", "line 1"),
+        ("extends = strict\n", "line 1"),
         (rule('signals = "secret"'), 'rule "mine" can never match'),
         (rule('hint = "stale"', route="use_now"), 'rule "mine" can never match'),
         (rule("older_than_days = 1") + rule("older_than_days = 9", "b"), '"b" can never match'),
