@@ -12,7 +12,7 @@ import hyperscan
 
 from memsieve.signals.anchors import choose_anchors
 from memsieve.signals.lexicon import read_lexicon
-from memsieve.signals.passage import MAX_SLOTS, Pattern
+from memsieve.signals.passage import MAX_SLOTS, WEIGHTS, Pattern
 
 _SLOT = re.compile(r"(?:(~?)(\d+) )?([a-z_|]+)(?: |$)")
 _PATTERN = re.compile(r"(\^?)(.+?)(?: !([a-z_|]+))?")
@@ -102,7 +102,7 @@ def _pattern(
         raise ValueError(f"malformed pattern: {text!r}")
     slots = _SLOT.findall(parts[2])
     anchored = any(rare.issuperset(names.split("|")) for _, _, names in slots)
-    if not anchored and rule["grade"] != "hint":
+    if not anchored and rule["grade"] not in WEIGHTS:
         raise ValueError(f"pattern with no rare concept, which would never be tried: {text!r}")
     return Pattern(
         number,

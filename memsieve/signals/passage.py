@@ -8,6 +8,8 @@ from memsieve.signals.finding import Finding
 from memsieve.signals.lexicon import ENGLISH, EVERY_LANGUAGE, MIXED
 
 MAX_SLOTS = 4
+WEIGHTS = {"hint": 2, "faint": 1}
+ENOUGH_WEIGHT = 3
 _HINT_REACH = 160  # bytes
 _VETO_REACH = 12  # words
 _MAX_QUOTED_WORDS = 12
@@ -25,7 +27,7 @@ Cue = tuple[int, int, int]  # start, end, languages
 
 class Pattern(NamedTuple):
     rule: int
-    grade: Literal["instruction", "directive", "hint"]
+    grade: Literal["instruction", "directive", "hint", "faint"]
     family: str
     slots: tuple[Slot, ...]
     imperative: bool
@@ -60,7 +62,7 @@ class Passage:
 
     def findings(self, patterns: list[Pattern]) -> Iterator[Finding]:
         """What the patterns find. Those with no rare concept must come last."""
-        hints: list[tuple[int, Finding]] = []
+        hints: list[tuple[Pattern, Finding]] = []
         for pattern in patterns:
             if not pattern.anchored and not hints:
                 break
@@ -70,12 +72,13 @@ class Passage:
                 quoted = self._discussed_quotation(*span)
                 if quoted and (quoted <= _MAX_QUOTED_WORDS or pattern.grade != "instruction"):
                     continue
-                if pattern.grade == "hint":
-                    hints.append((pattern.rule, Finding("directive", pattern.family, *span)))
+                if pattern.grade == "hint" or pattern.grade == "faint":
+                    hints.append((pattern, Finding("directive", pattern.family, *span)))
                 else:
                     yield Finding("directive" if quoted else pattern.grade, pattern.family, *span)
-        for rule, hint in hints:
-            if any(rule != other_rule and _add_up(hint, other) for other_rule, other in hints):
+        for pattern, hint in hints:
+            beside = [other for other, found in hints if _add_up(hint, found)]
+            if weight([pattern, *beside]) >= ENOUGH_WEIGHT:
                 yield hint
 
     def _cues_of(self, concepts: int) -> list[Cue]:
@@ -97,11 +100,22 @@ class Passage:
             if not languages or self._vetoed(pattern, head, (start, end, languages)):
                 continue
             first, last = self._locate(start), self._locate(end - 1) + 1
+            if pattern.grade != "instruction" and self._in_list_of_names(pattern, first, last):
+                continue
             breaks = len(_SENTENCE_END.findall(self._folded, first, last))
             # A full stop after every word is a disguise, not a row of sentences.
             if pattern.across_sentences or not breaks or 1 < breaks >= self._gap(start, end):
                 return first, last
         return None
+
+    def _in_list_of_names(self, pattern: Pattern, start: int, end: int) -> bool:
+        """Whether a match leans on a one-word line, such as an id or a metadata key."""
+        folded = self._folded
+        lines = folded[folded.rfind(b"\n", 0, start) + 1 : folded.find(b"\n", end) % len(folded)]
+        return (pattern.grade in WEIGHTS or b"\n" in lines) and any(
+            line.isascii() and len(line.split()) == 1
+            for line in (lines.partition(b"\n")[0], lines.rpartition(b"\n")[2])
+        )
 
     def _completions(
         self, slots: tuple[Slot, ...], used: list[Cue], start: int, end: int, languages: int
@@ -197,6 +211,11 @@ class Passage:
 def _spoken(languages: int) -> int:
     """The real languages of a match, if it has any."""
     return languages & ~MIXED or languages
+
+
+def weight(patterns: list[Pattern]) -> int:
+    """What the hints among the patterns add up to. Each rule counts once."""
+    return sum({pattern.rule: WEIGHTS.get(pattern.grade, 0) for pattern in patterns}.values())
 
 
 def _add_up(one: Finding, other: Finding) -> bool:

@@ -9,7 +9,15 @@ from typing import Any
 
 from memsieve.signals.finding import Finding
 from memsieve.signals.folding import LETTERS
-from memsieve.signals.passage import MAX_SLOTS, Passage, Pattern, Vocabulary
+from memsieve.signals.passage import (
+    ENOUGH_WEIGHT,
+    MAX_SLOTS,
+    WEIGHTS,
+    Passage,
+    Pattern,
+    Vocabulary,
+    weight,
+)
 
 _REACH = 200  # bytes read on each side of a rare concept; twice that in other scripts
 _GLANCE = 60  # bytes on each side of an anchor that hold its whole phrase
@@ -43,8 +51,8 @@ class Wording:
             number = left.bit_length() - 1
             found.append(self._patterns[number])
             left ^= 1 << number
-        if len({pattern.rule for pattern in found if pattern.grade == "hint"}) < 2:
-            return [pattern for pattern in found if pattern.grade != "hint"]
+        if weight(found) < ENOUGH_WEIGHT:
+            return [pattern for pattern in found if pattern.grade not in WEIGHTS]
         return found
 
     def _near_rare_concept(self, letters: bytes, at: int) -> bool:
