@@ -24,7 +24,6 @@ from memsieve.wrappers.backend import Backend, Owner
 from memsieve.wrappers.call import Session, listener, run_now
 from memsieve.wrappers.custom import CustomBackend, Kind
 from memsieve.wrappers.governor import Governor, Settings, find_governor, governor_of
-from memsieve.wrappers.proxy import Governed
 
 Client = TypeVar("Client")
 
@@ -37,6 +36,7 @@ _MODULES = {
     "langchain_core": "langchain",
     "langgraph": "langgraph",
     "pathlib": "markdown",
+    "memsieve": "markdown",
 }
 
 
@@ -59,6 +59,7 @@ def govern(
     context_mode: ContextMode = "standard",
     max_prompt_chars: int | None = None,
     owner_key: str | None = None,
+    namespaces: Sequence[Sequence[str]] | None = None,
     keys: Keys | None = None,
     detectors: Sequence[Callable[[str], Iterable[Finding]]] = (),
 ) -> Client:
@@ -92,7 +93,16 @@ def govern(
     if ledger is not None and not isinstance(ledger, Ledger):
         ledger = Ledger(None if ledger is True else ledger, policy=gate.policy, clock=clock)
     settings = Settings(
-        gate, trust, allowed, ledger, on_admission, inspect, on_hold, enforce, record_all
+        gate,
+        trust,
+        allowed,
+        ledger,
+        on_admission,
+        inspect,
+        on_hold,
+        enforce,
+        record_all,
+        namespaces,
     )
     governed: Client = backend.wrap(Governor(client, backend, settings, store))
     return governed
@@ -100,9 +110,7 @@ def govern(
 
 def unwrap(client: Client) -> Client:
     """The bare client. Nothing that it does is governed."""
-    bare: Client = (
-        client.__wrapped__ if isinstance(client, Governed) else governor_of(client).client
-    )
+    bare: Client = getattr(client, "__wrapped__", governor_of(client).client)
     return bare
 
 
@@ -125,12 +133,10 @@ async def arecall(
     """`recall`, for async code. A sync client is searched in a thread."""
     governed = client if find_governor(client) else await asyncio.to_thread(govern, client)
     governor = governor_of(governed)
-    if not governor.backend.is_async(governor.client):
-        return await asyncio.to_thread(
-            recall, governed, query, *args, principal=principal, **options
-        )
+    backend = governor.backend
+    search = backend.search if backend.is_async(governor.client) else backend.asearch
     with _listening(principal) as heard:
-        await governor.backend.search(governed, query, *args, **options)
+        await search(governed, query, *args, **options)
     return _outermost(heard, query)
 
 

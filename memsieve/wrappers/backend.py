@@ -1,5 +1,6 @@
 """What one kind of client supplies: a method table, and the few things only it knows how to do."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -19,7 +20,7 @@ Handler = Callable[["Call"], Awaitable[Any]]
 
 
 class Method(NamedTuple):
-    kind: Literal["read", "write", "neutral", "bypass", "part"]
+    kind: Literal["read", "write", "opens", "neutral", "bypass", "part"]
     handler: Handler | None = None
     table: Mapping[str, "Method"] | None = None
 
@@ -38,6 +39,11 @@ def read(handler: Handler) -> Method:
 
 def write(handler: Handler) -> Method:
     return Method("write", handler)
+
+
+def opens(handler: Handler) -> Method:
+    """It hands out another store, which the handler wraps."""
+    return Method("opens", handler)
 
 
 def part(table: Table) -> Method:
@@ -74,6 +80,10 @@ class Backend(ABC):
     def search(self, governed: Any, query: str, /, *args: Any, **options: Any) -> Any:
         """What `recall` calls. An async client gives an awaitable."""
         return getattr(governed, self.search_method)(query, *args, **options)
+
+    def asearch(self, governed: Any, query: str, /, *args: Any, **options: Any) -> Awaitable[Any]:
+        """What `arecall` awaits, unless the client is async throughout."""
+        return asyncio.to_thread(self.search, governed, query, *args, **options)
 
     def named_owner(self, call: "Call") -> Allowed | None:
         """The owner that the call's own arguments name."""

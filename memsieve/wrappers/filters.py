@@ -33,3 +33,15 @@ def _ids(value: object) -> frozenset[str]:
     given = [str(one) for one in listed if isinstance(one, str | int)]
     ids = frozenset(given + [one.strip() for one in given])
     return frozenset() if "*" in ids else ids
+
+
+def sole_owner(filters: object, owner_key: str = "user_id") -> dict[str, str]:
+    """The owner, if the filter asks for all of one owner's rows and nothing else."""
+    if not isinstance(filters, Mapping) or len(filters) != 1:
+        return {}
+    ((key, value),) = filters.items()
+    if isinstance(value, Mapping) and len(value) == 1:
+        value = value.get("$eq")
+    if key not in (owner_key, *OWNER_KEYS) or not isinstance(value, str | int):
+        return {}
+    return {"user_id" if key == owner_key else key: str(value)}

@@ -1,6 +1,6 @@
 """What stands behind a wrapped client: its settings, its backend and its part of the ledger."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -24,6 +24,7 @@ class Settings:
     on_hold: Literal["continue", "raise"]
     enforce: bool
     record_all: bool
+    namespaces: Sequence[Sequence[str]] | None = None
 
 
 class Governor:

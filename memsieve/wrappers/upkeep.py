@@ -135,7 +135,7 @@ async def _forget(session: Session, owner: Principal) -> Forgotten:
     """Erase one owner from the backend and the ledger, withheld and held memories too."""
     scope, backend = _one_owner(owner), session.governor.backend
     check_scope(session, scope)
-    ids = [memory.id for memory in await everything(session, scope)]
+    ids = [memory.id for memory in await everything(session, scope) if owns(scope, memory)]
     async with recording(session, owner=scope) as change:
         await backend.remove(session, scope, ids)
         change.cleared = True
