@@ -70,3 +70,63 @@ def mem0_memory(folder=None, *, asynchronous=False, provider="qdrant"):
     if provider == "qdrant":
         atexit.register(memory.vector_store.client.close)  # Local Qdrant locks its folder.
     return memory
+
+
+def chroma_embedder():
+    """The word embedder, as Chroma takes it. Chroma's own downloads a model."""
+    import chromadb
+
+    class Words(chromadb.EmbeddingFunction):
+        def __init__(self):
+            pass
+
+        def __call__(self, input):
+            return [embed(text) for text in input]
+
+        @staticmethod
+        def name():
+            return "words"
+
+        @staticmethod
+        def build_from_config(config):
+            return Words()
+
+        def get_config(self):
+            return {}
+
+    return Words()
+
+
+def chroma_collection(folder=None):
+    """An empty collection of an embedded Chroma."""
+    import chromadb
+
+    client = chromadb.PersistentClient(folder or tempfile.mkdtemp(dir=SCRATCH))
+    return client.get_or_create_collection("notes", embedding_function=chroma_embedder())
+
+
+def langchain_embeddings():
+    """The word embedder, as LangChain and LangGraph take it."""
+    from langchain_core.embeddings import Embeddings
+
+    class Words(Embeddings):
+        def embed_documents(self, texts):
+            return [embed(text) for text in texts]
+
+        def embed_query(self, text):
+            return embed(text)
+
+    return Words()
+
+
+def qdrant_store(folder=None):
+    """An empty LangChain vector store on local Qdrant."""
+    from langchain_qdrant import QdrantVectorStore
+
+    store = QdrantVectorStore.construct_instance(
+        langchain_embeddings(),
+        client_options={"path": str(folder)} if folder else {"location": ":memory:"},
+        collection_name="notes",
+    )
+    atexit.register(store.client.close)
+    return store
