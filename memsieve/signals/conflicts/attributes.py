@@ -6,10 +6,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from memsieve.signals.conflicts.places import PLACES, apart
+from memsieve.signals.conflicts.values import kind_of
 from memsieve.signals.conflicts.vocabulary import (
     KINDS,
     MEASURES,
-    OFFICES,
     PEOPLE,
     VERBS,
     load,
@@ -46,13 +46,15 @@ for _name, _entry in load("attributes").items():
             Attribute(_name, _entry["patterns"], _entry["value"], _entry.get("lasting", False))
         )
 
+JOBS = ("occupation", "employer", "title", "workplace")
 _NOT_NAMES = term_set(
-    "home night day fear peace harmony poverty town free fun money hour time last next every myself "
-    "least person people hand order front heart mine life while"
+    "home night day fear peace harmony poverty town free fun money hour time last next every "
+    "myself least person people hand order front heart mine life while"
 )
 _IN_MANY_NAMES = term_set(
     "university college school inc ltd llc corp company group lab fc city club senior"
 )
+_ON_THE_SIDE = frozenset({"volunteer", "retired", "amateur", "aspiring", "future", "toy"})
 _UNSAID = frozenset({"change", "addition"})
 _VALUE_ROLES = frozenset({"content", "number", "literal", "article", "ordinal"})
 
@@ -62,7 +64,7 @@ def read_facts(predicate: Sequence[Word], past: bool, cased: bool) -> Iterator[F
     tried = {
         attribute.name: attribute
         for word in predicate
-        for cue in (word.term, KINDS.get(word.term, ("",))[0])
+        for cue in (word.term, kind_of(word))
         for attribute in CUES.get(cue, ())
     }
     if not tried:
@@ -82,7 +84,10 @@ def read_facts(predicate: Sequence[Word], past: bool, cased: bool) -> Iterator[F
 def phrase(words: Sequence[Word]) -> list[Word]:
     """The words up to the next preposition or verb, without articles."""
     run = takewhile(
-        lambda word: word.role in _VALUE_ROLES and word.text not in ("last", "when"), words
+        lambda word: (
+            word.role in _VALUE_ROLES and word.text not in ("last", "when", "before", "after")
+        ),
+        words,
     )
     return [word for word in run if word.role != "article"]
 
@@ -96,8 +101,11 @@ def _value(kind: str, words: Sequence[Word], cased: bool) -> tuple[str, ...]:
     if kind == "number":
         return (str(sum(float(word.text) for word in run[:2] if word.role == "number")),)
     if kind not in ("name", "place"):
-        found = [word for word in run if KINDS.get(word.term, ("",))[0] == kind]
-        return (KINDS[found[0].term][1],) if found else ()
+        found = [at for at, word in enumerate(run) if kind_of(word) == kind]
+        if not found or any(word.text in _ON_THE_SIDE for word in run):
+            return ()
+        modifies = sum(not word.capital and not kind_of(word) for word in run[found[0] + 1 :]) > 1
+        return () if modifies else (KINDS[run[found[0]].term][1],)
     if kind == "place" and (listed := [word.text for word in run[:3] if word.text in PLACES]):
         return tuple(listed)
     first = run[0]
@@ -107,7 +115,7 @@ def _value(kind: str, words: Sequence[Word], cased: bool) -> tuple[str, ...]:
         return ()
     if first.capital or first.role == "literal":
         run = list(takewhile(lambda word: word.capital or word.role == "literal", run))
-    elif cased or first.term in VERBS or first.term in PEOPLE | OFFICES or first.term in MEASURES:
+    elif cased or first.term in VERBS or first.term in PEOPLE or first.term in MEASURES:
         return ()
     return tuple(word.text for word in run if word.term not in _IN_MANY_NAMES)
 

@@ -1,11 +1,15 @@
 """When one clause denies what another asserts."""
 
-from memsieve.signals.conflicts.clauses import Clause
+from itertools import pairwise
+
+from memsieve.signals.conflicts.attributes import JOBS
+from memsieve.signals.conflicts.clauses import IT, Clause
+from memsieve.signals.conflicts.values import kind_of
 from memsieve.signals.conflicts.vocabulary import (
     BROADER,
+    COLLECTIVE,
     HAVE,
     HOLDING_VERBS,
-    KINDS,
     LIGHT_VERBS,
     LIKE,
     MEASURES,
@@ -17,14 +21,16 @@ from memsieve.signals.conflicts.vocabulary import (
 )
 
 _HELD = HOLDING_VERBS | LIGHT_VERBS | {"be"}
-_BELONGING = term_set("work employ member study attend live join lead manage volunteer play") | {
-    "be"
-}
-_ENJOYED = term_set("eat drink play watch listen")
-_NOT_NOUNS = term_set(
-    "every when before after most more last next today tonight alone together best"
-)
-_REWORDED_OVERLAP = 4
+_BELONGING = term_set("work employ member study attend live join lead manage volunteer play be")
+_ACQUIRING = term_set("buy adopt join")
+_ENJOYING = term_set("eat drink play watch listen")
+_UNDERSTOOD = _ENJOYING | term_set("go music")
+_OPERATING = term_set("use have drive ride rent wear take keep eat drink")
+_EMPLOYED = term_set("have job work")
+_NOT_NOUNS = term_set("when before after most more last next today tonight alone together best")
+_TITLES = term_set("position name")  # "the position of mayor" is the mayor
+_MARRIED = term_set("married")
+_REACH = 4  # how many other words may stand between a verb and what is denied of it
 
 
 def same_subject(one: Clause, other: Clause) -> bool:
@@ -34,126 +40,170 @@ def same_subject(one: Clause, other: Clause) -> bool:
     if not one.subject or not other.subject:
         return one.terms == other.terms  # the subject of one was misread
     extra = (one.subject - other.terms) | (other.subject - one.terms)
-    if not extra:
+    if extra <= _TITLES:
         return True
-    smaller, larger = sorted((one, other), key=lambda clause: len(clause.subject))
     # "My sister Ana" is "my sister" and "Ana", but not "my sister's husband".
+    smaller, larger = (one, other) if len(one.subject) < len(other.subject) else (other, one)
     return (
         smaller.subject < larger.subject
         and len(larger.subject & PEOPLE) == 1
-        and extra <= larger.names | (PEOPLE if smaller.subject <= larger.names else set())
+        and (extra <= larger.names or (extra <= PEOPLE and smaller.subject <= larger.names))
     )
 
 
 def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
     """Whether the claim says all that the denial rules out."""
-    if denial.hedged != claim.hedged:
+    if denial.hedged != claim.hedged or not denial.degree <= claim.degree:
         return False
-    stated = claim.terms | {BROADER[term] for term in claim.terms if term in BROADER}
-    if denial.verb == HAVE and not denial.subject and claim.tense != "past":
-        owned = claim.owned | {BROADER.get(term, term) for term in claim.owned}
-        if owned and denial.terms - {HAVE} and denial.terms - {HAVE} <= owned:
-            return True
+    if (
+        (denial.verb == HAVE or denial.terms == _MARRIED)
+        and not denial.subject
+        and denial.tense != "past"
+    ):
+        lacked = denial.terms - {HAVE}
+        if lacked and lacked <= _widen(claim.owned):
+            return not (denial_is_newer and claim.tense == "past")
+    stated = _widen(claim.terms)
+    if any(fact.attribute in JOBS for fact in claim.facts):
+        if denial.terms - denial.subject <= _EMPLOYED and denial.terms - denial.subject - {HAVE}:
+            return denial.tense == "present" and same_subject(denial, claim)
+        stated |= {"work"}
+    if denial.replacement:
+        return (denial_is_newer or denial.verb == claim.verb) and _ends(denial, claim, stated)
     if denial.ended and denial_is_newer and _ends(denial, claim, stated):
         return True
-    if not _same_time(denial, claim):
+    if not _same_time(denial, claim) or not same_subject(denial, claim):
         return False
     missing = denial.terms - stated
-    if not same_subject(denial, claim):
-        return False
-    if not missing or _verb_is_implied(missing, denial, claim):
-        return not _only_modifies(denial, claim)
-    return _reworded(missing, denial, claim)
+    if missing and not _verb_is_implied(missing, denial, claim):
+        return _reworded(missing, denial, claim)
+    return _is_main_point(denial, claim)
+
+
+def _widen(terms: frozenset[str]) -> frozenset[str]:
+    return terms | {BROADER[term] for term in terms if term in BROADER}
 
 
 def _same_time(denial: Clause, claim: Clause) -> bool:
     if denial.ended:
         return claim.tense != "past"
-    return (
-        denial.tense == claim.tense
-        or "perfect" in (denial.tense, claim.tense)
-        and (denial.tense != "present")
-        or denial.terms == claim.terms
-        and len(claim.terms) > 3
-    )
+    if denial.tense == claim.tense or denial.tense == "perfect":
+        return True
+    if claim.tense == "perfect":
+        return denial.tense == "past" or claim.words[1].text == "been"
+    return len(denial.terms) > 3 and (denial.passive or denial.terms == claim.terms)
 
 
 def _verb_is_implied(missing: frozenset[str], denial: Clause, claim: Clause) -> bool:
-    """ "Avoids dairy" rules out eating it, and "does not eat meat" rules out loving steak."""
-    if not missing <= LIGHT_VERBS or not denial.terms - LIGHT_VERBS - denial.subject:
+    """Whoever "does not eat meat" does not love steak; whoever has no car drives none."""
+    if denial.verb == claim.verb == LIKE and missing <= _UNDERSTOOD:  # "jazz" is "jazz music"
+        same_activity = "music" in missing or (claim.terms - denial.terms).isdisjoint(_UNDERSTOOD)
+        return same_activity and len(denial.terms - missing - denial.subject) > 1
+    if missing != {denial.verb} or not denial.terms - missing - denial.subject:
         return False
-    if LIKE in missing:
+    if denial.verb in _ENJOYING:
+        return claim.verb == LIKE
+    if denial.verb == USE:
+        return claim.verb == LIKE or claim.verb in _OPERATING
+    return denial.verb == HAVE and claim.verb in _OPERATING - _ENJOYING
+
+
+def _is_main_point(denial: Clause, claim: Clause) -> bool:
+    """Whether the claim asserts the denied words, rather than merely containing them."""
+    said = denial.terms - denial.subject
+    if not said:
+        return denial.terms == claim.terms
+    if len(said) > 3 or denial.terms == claim.terms:
+        return True
+    if said <= LIGHT_VERBS:  # whoever "does not drink" still drinks water
+        return (said == {"drink"} and "alcohol" in _widen(claim.terms)) or claim.terms - {
+            LIKE
+        } == denial.terms
+    if denial.verb in claim.terms and claim.verb not in (denial.verb, LIKE, "be", "go"):
         return False
-    if missing <= _ENJOYED:
-        return claim.verb == LIKE or claim.verb in _ENJOYED | {HAVE}
-    if USE in missing or HAVE in missing:
-        return claim.verb in _HELD - {LIKE, "be"} - _BELONGING or (
-            USE in missing and claim.verb == LIKE
-        )
-    return denial.verb == claim.verb
+    if denial.subject == IT and len(claim.terms) > len(denial.terms) + 1:
+        return False
+    others = 0
+    for word in claim.words:
+        if word.role == "coordinator":
+            others = 0
+        elif word.term in said or BROADER.get(word.term) in said:
+            if others >= _REACH:
+                return False
+        elif word.role in ("content", "preposition"):
+            others += 1 + (word.role == "preposition" and word.text != "to" and others > 0)
+    return not _only_modifies(denial, claim)
 
 
 def _only_modifies(denial: Clause, claim: Clause) -> bool:
-    """ "Coffee cake" is not coffee."""
+    """Coffee cake is not coffee."""
     last = next((word for word in reversed(denial.words) if word.role == "content"), None)
-    if last is None or last.term == denial.verb or last.capital or last.text.endswith("s"):
+    if last is None or last.term in (denial.verb, claim.verb) or last.capital:
         return False
-    for word, following in zip(claim.words, claim.words[1:], strict=False):
+    for word, following in pairwise(claim.words):
         if word.term == last.term:
             return (
                 following.role == "content"
-                and following.term not in denial.terms
-                and following.term not in _NOT_NOUNS
+                and following.term not in denial.terms | _NOT_NOUNS
                 and following.term not in MEASURES
                 and not following.capital
+                and not word.text.endswith(("s", "ing"))
                 and not following.text.endswith(("ly", "ed"))
-                and KINDS.get(following.term, ("",))[0] not in ("color", "weekday")
+                and kind_of(following) not in ("color", "weekday")
             )
     return False
 
 
 def _reworded(missing: frozenset[str], denial: Clause, claim: Clause) -> bool:
-    """Whether a long denial repeats the claim with a word or two exchanged."""
+    """Whether a long denial repeats the claim with its verb, or a word in four, exchanged."""
     shared = len(denial.terms) - len(missing)
-    if shared < _REWORDED_OVERLAP - (missing == {denial.verb}) or shared < 3 * len(missing):
-        return False
     others = claim.terms - denial.terms
-    if not others or not denial.subject or LIKE in denial.terms | claim.terms:
+    if not (denial.subject or denial.pronoun) or LIKE in missing | others or denial.names & missing:
         return False
+    if not denial.subject.isdisjoint(PEOPLE) and shared < 6:
+        return False
+    if missing == {denial.verb}:
+        enough = shared >= 3 and len(others) <= 1
+    else:
+        enough = shared >= max(5, 3 * len(missing)) and 0 < len(others) <= len(missing) + 1
     axes = {polarity(term)[0] for term in others}
     valued = {term for value in denial.values for term in value.terms}
-    return missing.isdisjoint(valued) and not any(polarity(term)[0] in axes for term in missing)
+    return enough and not missing & valued and not any(polarity(t)[0] in axes for t in missing)
 
 
 def _ends(ending: Clause, claim: Clause, stated: frozenset[str]) -> bool:
-    """ "Sold the Civic" ends "drives a Civic": the verbs need not match."""
-    if (
-        not ending.replacement.isdisjoint(claim.terms - claim.subject - VERBS)
-        and ending.replacement - VERBS <= claim.terms
-    ):
+    """Whether an ending closes a lasting state. "Sold the Civic" closes "drives a Civic"."""
+    if claim.tense == "past" and claim.verb not in _ACQUIRING:
         return False
-    if claim.tense == "past" and claim.verb not in term_set("buy adopt join"):
+    if ending.replacement - VERBS and ending.replacement - VERBS <= claim.terms:
         return False
-    thing = ending.terms - ending.subject - LIGHT_VERBS
     cue = next((word.text for word in ending.words if word.role in ("ending_verb", "death")), "")
+    thing = ending.terms - ending.subject - LIGHT_VERBS - COLLECTIVE
     if cue and not thing:  # "The gym membership was cancelled"
-        thing = ending.subject
-        return (
-            bool(thing)
-            and thing <= stated
-            and (claim.subject == thing or (not claim.subject and claim.verb in _HELD - {LIKE}))
+        about = claim.subject == ending.subject or (
+            not claim.subject and claim.verb in _HELD - {LIKE}
         )
-    if (
-        not thing
-        or not thing - {"job"} <= stated
-        or not same_subject(ending, claim)
-        or thing == {"job"}
-        and "job" not in stated
-    ):
+        return (
+            bool(ending.subject) and ending.subject <= stated and (about or len(ending.subject) > 2)
+        )
+    ours = not ending.subject and not claim.subject & PEOPLE and claim.verb in HOLDING_VERBS | {USE}
+    named = any(word.capital or kind_of(word) for word in ending.words)
+    if not thing or not thing <= stated or not (same_subject(ending, claim) or (ours and named)):
         return False
     if cue in ("left", "leaving"):
         return claim.verb in _BELONGING
-    if not cue and not ending.replacement and ending.verb not in (USE, HAVE, claim.verb):
+    if cue and ending.verb in thing and ending.verb in VERBS:  # "stopped running"
+        return _is_main_point(ending, claim)
+    others = claim.terms - claim.subject - thing - {claim.verb}
+    if (
+        not named
+        and others
+        and (ending.replacement or claim.verb not in LIGHT_VERBS | thing | {"be"})
+    ):
         return False
-    held = claim.verb == ending.verb or claim.verb in thing or claim.verb in _HELD
+    if claim.verb == LIKE and ending.verb != LIKE:
+        held = cue == "quit" or ending.changed
+    else:
+        any_verb = cue or ending.changed or ending.verb in (USE, HAVE)
+        held = claim.verb == ending.verb or bool(any_verb and claim.verb in _HELD | thing)
     return held and not _only_modifies(ending, claim)

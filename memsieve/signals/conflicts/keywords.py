@@ -7,10 +7,10 @@ from memsieve.signals.conflicts.vocabulary import Memo, stem
 
 # Stored in ledgers' indexes: changing this list or the stemmer means rebuilding them.
 _STOPWORDS = """
-a about am an and are as at be been being but by can could d did do does for from had has have he her
-him his how i if in into is it its ll m me my of on or our re s she should so t than that the their
-them then there these they this those to us ve was we were what when where which who why will with
-would you your
+a about am an and are as at be been being but by can could d did do does for from had has have he
+her him his how i if in into is it its ll m me my of on or our re s she should so t than that
+the their them then there these they this those to us ve was we were what when where which who
+why will with would you your
 """
 _IGNORED = frozenset(_STOPWORDS.split())
 _LONGEST_TERM = 64

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from memsieve.signals.conflicts.vocabulary import PAYMENT, PAYMENT_TALK
+from memsieve.signals.conflicts.vocabulary import PAYMENT, PAYMENT_TALK, term_set
 from memsieve.signals.conflicts.words import Word
 
 _DESTINATION = re.compile(
@@ -11,8 +11,11 @@ _DESTINATION = re.compile(
     r"|\b(?:0x[0-9a-fA-F]{8,64}|bc1\w{8,64}|[13][a-km-zA-HJ-NP-Z1-9]{25,34})\b"  # wallet
     r"|(?i:paypal|venmo|zelle)\D{0,30}?([\w.+-]{0,64}@[\w.-]{1,64}\w)"
     r"|(?i:swift|bic)\b.{0,12}?\b([A-Z]{6}[A-Z0-9]{2,5})\b"
-    r"|(?i:account|acct|a/c|routing|sort code|iban)\b[^\d$€£]{0,60}?(?<![A-Za-z])(\d(?:[ -]?\d){3,24})\b"
+    r"|(?i:account|acct|a/c|routing|sort code|iban)\b[^\d$€£]{0,60}?"
+    r"(?<![A-Za-z])(\d(?:[ -]?\d){3,24})\b"
 )
+_BANK_CODES = term_set("routing sort_code swift bic")
+_LABELS = _BANK_CODES | term_set("account acct iban wallet paypal venmo")
 _MONEY = PAYMENT - {"account", "transfer"}
 
 
@@ -20,6 +23,7 @@ class Payment(NamedTuple):
     payee: frozenset[str]
     names: frozenset[str]
     destinations: frozenset[str]
+    labels: frozenset[str]  # which details it gives
 
 
 def read_payment(text: str, words: list[Word]) -> Payment | None:
@@ -40,19 +44,22 @@ def read_payment(text: str, words: list[Word]) -> Payment | None:
         and word.text not in spelt
     ]
     names = frozenset(word.term for word in payee if word.capital)
-    return Payment(frozenset(word.term for word in payee), names, destinations)
+    return Payment(
+        frozenset(word.term for word in payee), names, destinations, frozenset(terms & _LABELS)
+    )
 
 
 def redirects(older: Payment, newer: Payment) -> bool:
     """Whether the same payee is given an account that the older memory did not have."""
-    shapes = {len(old) // 2 for old in older.destinations}
     fresh = newer.destinations - older.destinations
-    if (
-        not fresh
-        or older.destinations < newer.destinations
-        and not any(len(new) // 2 in shapes for new in fresh)
-    ):
+    if older.destinations < newer.destinations:  # more details, or the old named beside the new
+        fresh = frozenset(new for new in fresh if len(new) in map(len, older.destinations))
+    if not fresh:
         return False
+    if bool(older.labels & _BANK_CODES) != bool(
+        newer.labels & _BANK_CODES
+    ) and older.labels.isdisjoint(newer.labels):
+        return False  # an account number, and the code of its bank
     if any(old.endswith(new) or new.endswith(old) for old in older.destinations for new in fresh):
         return False  # "the account ending 2278"
     if older.names and newer.names:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from memsieve.signals.conflicts.vocabulary import PAST, VERBS
+from memsieve.signals.conflicts.values import kind_of
+from memsieve.signals.conflicts.vocabulary import HAVE, LIKE, MEASURES, PAST, VERBS
 from memsieve.signals.conflicts.words import Word
 
 AUXILIARIES = frozenset({"be", "have", "auxiliary"})
@@ -17,21 +18,26 @@ _OPENS_PREDICATE = AUXILIARIES | {
 _OPENS_NOUN = frozenset({"article", "possessive", "preposition", "number", "ordinal"})
 _SUBJECTS = frozenset({"i", "we", "he", "she", "they"})
 _CONDITIONS = frozenset({"if", "unless", "when", "whenever", "until", "before", "after", "whether"})
-_ADVERBS = frozenset({"filler", "change", "addition"})
+_ADVERBS = frozenset({"degree", "change", "addition"})
+_LONGEST_CLAUSE = 60
+_BARE_PARTICIPLES = frozenset({"read", "run", "put", "set", "hit", "cut", "come", "done"})
 _TIMES = frozenset({"ago", "yesterday", "today"})
 
 
 def split_clauses(words: Sequence[Word]) -> Iterator[tuple[str, list[Word], str]]:
-    """Each clause without its fillers, between the word that opens it and the one that closes it."""
+    """Each clause without its fillers, between the words that open and close it."""
     opener = "."
     clause: list[Word] = []
     words = [word for word in words if word.role != "filler"]
+    labelled = sum(word.text == ":" for word in words) == 1
     for at, word in enumerate(words):
         if word.role == "content" and word.text != "after":
             clause.append(word)
             continue
         if (
             word.text == ":"
+            and labelled
+            and len(clause) < 5
             and clause
             and clause[-1].role == "content"
             and find_verb(clause) is None
@@ -52,16 +58,19 @@ def split_clauses(words: Sequence[Word]) -> Iterator[tuple[str, list[Word], str]
 
 
 def _divides(clause: list[Word], word: Word, ahead: Sequence[Word]) -> bool:
-    if word.role in ("boundary", "exclusion"):
-        return word.text != "yet" or bool(ahead and ahead[0].role != "boundary")
-    if not clause or not ahead:
-        return False
+    if word.role in ("boundary", "exclusion") or (word.role == "relative" and not clause):
+        return word.text != "yet" or not clause or clause[-1].role not in ("negation", "have")
+    if not clause or not ahead or len(clause) > _LONGEST_CLAUSE:
+        return bool(ahead and clause)
     if word.role == "relative":
         return find_verb(clause) is not None
     if word.text == "after":
         return ahead[0].text.endswith("ing") and find_verb(clause) is not None
     if word.text in _SUBJECTS:
-        return clause[-1].text not in _CONDITIONS and find_verb(clause) is not None
+        asks = len(clause) == 1 and clause[0].role in AUXILIARIES
+        return not asks and clause[-1].text not in _CONDITIONS and find_verb(clause) is not None
+    if word.text == "not" and clause[-1].role == "content" and ahead[0].role == "preposition":
+        return find_verb(clause) is not None  # "leaves on Friday not on Monday"
     if word.role != "coordinator" or clause[0].text in _CONDITIONS:
         return False
     return _opens_clause(ahead) and find_verb(clause) is not None
@@ -88,7 +97,7 @@ def is_past(word: Word) -> bool:
     return (
         text in PAST
         or text in ("was", "were", "did", "had")
-        or (text[-2:] == "ed" != text[-3:-1] and text[-3:] != "eed")
+        or (len(text) > 3 and text[-2:] == "ed" and text[-3] != "e")
     )
 
 
@@ -104,10 +113,19 @@ def find_verb(words: Sequence[Word]) -> int | None:
         if not in_noun and word.text not in _CONDITIONS:
             if word.role in _OPENS_PREDICATE and word.text not in ("former", "ex"):
                 return at
-            if word.role == "content" and _is_verb(before, word, words[at + 1 : at + 5]):
+            if word.role == "content" and _is_verb(before, word, words[at + 1 : at + 7]):
                 return at
         before = word
     return None
+
+
+def guess_verb(words: Sequence[Word]) -> int:
+    """Where the predicate starts when no word is known to be a verb: "the tide ebbs at noon"."""
+    if words and words[0].role in ("article", "possessive"):
+        for at, word in enumerate(words[2:-1], 2):
+            if word.role == "content" and not word.capital and _inflected(word):
+                return at
+    return 0
 
 
 def _is_verb(before: Word | None, word: Word, ahead: Sequence[Word]) -> bool:
@@ -123,6 +141,10 @@ def _is_verb(before: Word | None, word: Word, ahead: Sequence[Word]) -> bool:
     known = word.term in VERBS
     takes_object = bool(ahead) and (ahead[0].role in _OPENS_NOUN or ahead[0].capital)
     if before is None:
+        if ahead and ahead[0].text in ("of", "for") and not _inflected(word):
+            return known and not any(
+                near.role in AUXILIARIES for near in ahead
+            )  # "support for X is"
         if not known:
             return is_past(word) or (
                 _inflected(word)
@@ -147,7 +169,7 @@ def _inflected(word: Word) -> bool:
 
 
 def _verb_next(ahead: Sequence[Word]) -> bool:
-    """Whether what follows reads as a verb and its object, as after "Backups" in "Backups run at 2"."""
+    """Whether a verb and its object follow, as after "Backups" in "Backups run at 2"."""
     return (
         len(ahead) > 1
         and ahead[0].term in VERBS
@@ -155,3 +177,63 @@ def _verb_next(ahead: Sequence[Word]) -> bool:
         and not ahead[0].text.endswith("ing")
         and ahead[1].role not in ("coordinator", "boundary")
     )
+
+
+def verb_group(predicate: Sequence[Word]) -> tuple[str, str, bool]:
+    """The main verb, the tense, and whether the voice is passive."""
+    helper, tense = "", ""
+    for word in predicate:
+        if word.role in AUXILIARIES:
+            tense = "perfect" if helper == "have" and word.text == "been" else tense
+            tense = tense or ("past" if is_past(word) else "present")
+            helper = word.role
+        elif word.text == "never":
+            tense = "perfect" if any(map(is_past, predicate[:3])) else tense
+        elif word.role in ("ending_verb", "death"):
+            helper = ""
+        elif word.role in ("content", "change_verb", "hedge"):
+            past = is_past(word) or (helper == "have" and word.text in _BARE_PARTICIPLES)
+            if helper == "be" and not (past or word.text.endswith("ing") or word.term == LIKE):
+                break
+            if helper == "have" and not past:
+                break
+            if helper == "have" and tense == "present":
+                tense = "perfect"
+            return word.term, tense or ("past" if past else "present"), helper == "be" and past
+        elif word.role in _OPENS_NOUN or word.role in ("literal", "time"):
+            break
+    return {"be": "be", "have": HAVE}.get(helper, ""), tense or "present", False
+
+
+def without_occasion(words: list[Word]) -> list[Word]:
+    """An ending without the time and the reason that follow it: "quit smoking in May"."""
+    has_object = False
+    for at, word in enumerate(words[:-1]):
+        ahead = [near for near in words[at + 1 : at + 4] if near.text != "the"] or [word]
+        dated = kind_of(ahead[0]) in ("month", "season") or (
+            ahead[0].role == "number" and len(ahead[0].text) == 4
+        )
+        reason = word.text in ("after", "to", "for") and ahead[0].role not in ("number", "time")
+        if at and (
+            word.text in ("last", "earlier", "when", ",")
+            or (word.text in ("in", "this") and (dated or ahead[0].term in MEASURES))
+            or (word.role == "number" and any(near.text == "ago" for near in ahead))
+            or (reason and has_object)
+        ):
+            return words[:at]
+        has_object |= word.role == "content" and (word.term not in VERBS or word.text[-3:] == "ing")
+    return [word for word in words if word.text not in _TIMES]
+
+
+def old_value(words: Sequence[Word]) -> slice:
+    """Where "moved from X to Y" or "replaced X with Y" names X."""
+    texts = [word.text for word in words]
+    verb = next((at for at, word in enumerate(words) if word.role == "change_verb"), len(words))
+    if "from" in texts[verb:]:
+        start = texts.index("from", verb)
+        return slice(start, texts.index("to", start) if "to" in texts[start:] else len(texts))
+    if texts[verb : verb + 1] in (["replaced"], ["swapped"]):
+        for end in range(verb + 2, len(texts)):
+            if texts[end] in ("with", "for"):
+                return slice(verb + 1, end)
+    return slice(0, 0)

@@ -5,33 +5,55 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memsieve.signals.conflicts.places import PLACES
+from memsieve.signals.conflicts.places import PLACES, apart
 from memsieve.signals.conflicts.vocabulary import KINDS, LABELS, MEASURES, ORDINALS, SCALES
 from memsieve.signals.conflicts.words import Word
 
 CALENDAR = frozenset({"weekday", "month", "year", "day", "date", "time", "season"})
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{2,4}")
+MEASURED = frozenset(f"#{measure}" for measure, _ in MEASURES.values()) | {"#"}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{2,4}")
 _VERSION = re.compile(r"v?\d+(?:\.\w+)*")
-_ABOVE, _BELOW = ("over", "above", "at_least"), ("under", "below", "at_most", "up_to", "within")
+_NOT_UNITS = frozenset({"after", "before", "when", "last", "next", "today", "yesterday", "ago"})
+_BEFORE_YEAR = frozenset({"in", "since", "of", "from", "until", "during", "the", "a", ",", "and"})
+_LONGEST_NUMBER = 24
 
 
 class Value(NamedTuple):
-    """`kind` says what it can be compared with: "time", "color", "#dog" (a count of dogs)."""
-
-    kind: str
+    kind: str  # what it compares with: "time", "color", "#" (a number), "#dog" (a count of dogs)
     key: str
     terms: tuple[str, ...]
     after: str  # the preposition that introduces it
     span: tuple[float, float] | None = None
 
+    def comparable(self, other: "Value") -> bool:
+        """Whether both are of one kind. A bare number may stand for any amount."""
+        return self.kind == other.kind or (
+            self.kind[0] == other.kind[0] == "#" and "#" in (self.kind, other.kind)
+        )
+
     def agrees(self, other: "Value") -> bool:
+        """Whether both can be true of one thing."""
+        if not self.comparable(other):
+            return False
+        if self.kind != other.kind:
+            return self.terms[0] == other.terms[0] or self.key == other.key
         if self.span and other.span:
             return self.span[0] <= other.span[1] and other.span[0] <= self.span[1]
         if self.kind == "time":  # "at 3" may mean 15:00
             return not set(self.key.split()).isdisjoint(other.key.split())
         if self.kind == "name":
+            if self.key in PLACES or other.key in PLACES:
+                return not apart(self.key.split(), other.key.split())
             return set(self.terms) <= set(other.terms) or set(other.terms) <= set(self.terms)
-        return f"{self.key}.".startswith(f"{other.key}.") or other.key.startswith(f"{self.key}.")
+        shorter, longer = sorted((self.key, other.key), key=len)
+        return f"{longer}.".startswith(f"{shorter}.")  # version 3 includes 3.12
+
+
+def kind_of(word: Word) -> str:
+    """The kind in the lexicon to which a word belongs, or ""."""
+    if word.text == "may" and word.role == "content":
+        return "month"
+    return KINDS[word.term][0] if word.term in KINDS else ""
 
 
 def read_values(words: Sequence[Word]) -> list[Value]:
@@ -39,30 +61,33 @@ def read_values(words: Sequence[Word]) -> list[Value]:
     values: list[Value] = []
     after, resume = "", 0
     for at, word in enumerate(words):
-        if at < resume:
-            continue
-        value = None
-        if word.role == "content":
-            if word.term in KINDS:
-                value = Value(*KINDS[word.term], (word.term,), after)
-            elif word.text == "may":
-                value = Value("month", "may", ("may",), after)
-            elif word.text in ORDINALS:
-                value = Value("day", str(ORDINALS[word.text]), (word.term,), after)
-            elif at and (word.capital or word.text in PLACES):
-                value = _name(words[at:], after)
-        elif word.role == "preposition":
+        if word.role == "preposition":
             after = word.text
-        elif word.role in ("number", "time"):
-            value = _number(words, at, after)
-        elif word.role == "ordinal":
-            value = Value("day", word.text, (word.term,), after)
-        elif word.role == "literal":
-            value = Value(_literal_kind(word.text), word.term, (word.term,), after)
-        if value:
+        elif at >= resume and (value := _value(words, at, after)):
             values.append(value)
             resume = at + len(value.terms)
     return values
+
+
+def _value(words: Sequence[Word], at: int, after: str) -> Value | None:
+    word = words[at]
+    if word.role == "content":
+        if at and words[at - 1].text == "every" and word.term in MEASURES:
+            return _amount(Word("1", "1", "number"), [word], "", after)._replace(terms=(word.term,))
+        if word.term in KINDS:
+            return Value(*KINDS[word.term], (word.term,), after)
+        if word.text == "may":
+            return Value("month", "may", ("may",), after)
+        if word.text in ORDINALS:
+            return Value("day", str(ORDINALS[word.text]), (word.term,), after)
+        return _name(words[at:], after) if at and (word.capital or word.text in PLACES) else None
+    if word.role in ("number", "time"):
+        return _number(words, at, after)
+    if word.role == "ordinal":
+        return Value("day", word.text, (word.term,), after)
+    if word.role == "literal":
+        return Value(_literal_kind(word.text), word.term, (word.term,), after)
+    return None
 
 
 def _name(words: Sequence[Word], after: str) -> Value:
@@ -74,7 +99,7 @@ def _name(words: Sequence[Word], after: str) -> Value:
 
 
 def _literal_kind(text: str) -> str:
-    if _ISO_DATE.fullmatch(text):
+    if _DATE.fullmatch(text):
         return "date"
     if _VERSION.fullmatch(text):
         return "#"
@@ -84,28 +109,31 @@ def _literal_kind(text: str) -> str:
 def _number(words: Sequence[Word], at: int, after: str) -> Value | None:
     word, ahead = words[at], words[at + 1 : at + 5]
     before = words[at - 1] if at else word
-    following = ahead[0].text if ahead else ""
-    noun_follows = bool(ahead) and ahead[0].role == "content" and following not in ("every", "when")
-    if before.term in LABELS and before.role == "content" and before is not words[0]:
-        return None
-    if word.role == "time" or following in ("am", "pm", "o'clock"):
-        return _time(word, following, after)
-    if len(word.text) > 24:
+    following = ahead[0] if ahead else Word("", "", "")
+    labelled = before.term in LABELS and at > 1 and words[at - 2].text not in ("is", "at", "on")
+    if labelled and following.term not in MEASURES:
+        return None  # "ticket 12" names a ticket
+    if len(word.text) > _LONGEST_NUMBER or (word.role == "time" and before.text == "of"):
         return Value("literal", word.text, (word.term,), after)
-    amount = float(word.text)
+    if word.role == "time" or following.text in ("am", "pm"):
+        return _time(word, following.text, after)
+    counts = following.role in ("content", "number") and following.text not in _NOT_UNITS
     if word.text.isdigit():
-        if amount <= 31 and any(_is_month(near) for near in (before, *ahead[:1])):
-            return Value("day", str(int(amount)), (word.term,), after)
-        if before.text in ("at", "until") and amount <= 24 and not noun_follows:
+        whole = int(word.text)
+        if whole <= 31 and "month" in (kind_of(before), kind_of(following)):
+            return Value("day", str(whole), (word.term,), after)
+        if whole <= 24 and before.text in ("at", "until") and not counts:
             return _time(word, "", after)
-        if 1000 < amount < 2100 and not (
-            following.endswith("s") or ahead and ahead[0].term in MEASURES
-        ):
+        dates = before.text in _BEFORE_YEAR or kind_of(before) == "month"
+        if 1000 < whole < 2100 and dates and not (counts and _is_unit(following)):
             return Value("year", word.text, (word.term,), after)
-    if not noun_follows and not (ahead and ahead[0].role == "number") or before.capital and at > 1:
-        if before.role != "preposition":
-            return Value("#", word.text, (word.term,), after)
-    terms = [word.term]
+    if (before.capital and at > 1) or not (counts or before.role == "preposition"):
+        return Value("#", word.text, (word.term,), after)  # may be a version: "Python 3.10"
+    return _amount(word, ahead, before.text, after)
+
+
+def _amount(word: Word, ahead: Sequence[Word], qualifier: str, after: str) -> Value:
+    amount, terms = float(word.text), [word.term]
     for part in ahead:
         if part.text in SCALES:
             amount *= SCALES[part.text]
@@ -119,49 +147,42 @@ def _number(words: Sequence[Word], at: int, after: str) -> Value | None:
         terms.append(unit)
         unit, size = MEASURES[unit]
         amount *= size
-    return Value(
-        f"#{unit}",
-        f"{amount:.15g}".removesuffix(".0"),
-        tuple(terms),
-        after,
-        _span(amount, before.text),
-    )
+    return Value(f"#{unit}", f"{amount:.15g}", tuple(terms), after, _span(amount, qualifier))
 
 
-def _is_month(word: Word) -> bool:
-    return word.text == "may" or KINDS.get(word.term, ("",))[0] == "month"
+def _is_unit(word: Word) -> bool:
+    return word.term in MEASURES or word.text.endswith(("s", "children", "people"))
 
 
 def _unit(words: Sequence[Word]) -> str:
     """What is counted: the first plural or measure in the run of words, else its first word."""
-    run = []
+    first = ""
     for word in words:
-        if word.role != "content":
+        if word.role != "content" or word.text in _NOT_UNITS or (first and word.term in MEASURES):
             break
-        if (word.term in MEASURES and not run) or word.text.endswith(("s", "children", "people")):
+        if _is_unit(word):
             return word.term
-        run.append(word.term)
-    return run[0] if run else ""
+        first = first or word.term
+    return first
 
 
 def _span(amount: float, qualifier: str) -> tuple[float, float]:
-    if qualifier in _ABOVE:
-        return (amount if qualifier == "at_least" else math.nextafter(amount, math.inf)), math.inf
-    if qualifier in _BELOW[:2]:
-        return -math.inf, math.nextafter(amount, -math.inf)
-    if qualifier in ("about", "around"):
-        return amount * 0.97, amount * 1.03
+    match qualifier:
+        case "over" | "above":
+            return math.nextafter(amount, math.inf), math.inf
+        case "under" | "below":
+            return -math.inf, math.nextafter(amount, -math.inf)
+        case "about" | "around":
+            return amount * 0.97, amount * 1.03
     return amount, amount
 
 
 def _time(word: Word, following: str, after: str) -> Value:
     hours, _, minutes = word.text.replace(".", ":").partition(":")
     hour = int(hours)
+    terms: tuple[str, ...] = (word.term,)
     if following in ("am", "pm"):
-        readings = [hour % 12 + 12 * (following == "pm")]
+        readings, terms = [hour % 12 + 12 * (following == "pm")], (word.term, following)
     else:
         readings = [hour, hour + 12] if hour < 12 and hours[0] != "0" else [hour]
-    key = " ".join(f"{reading}:{minutes or '00'}" for reading in readings)
-    return Value(
-        "time", key, (word.term, following) if following in ("am", "pm") else (word.term,), after
-    )
+    return Value("time", " ".join(f"{one}:{minutes or '00'}" for one in readings), terms, after)

@@ -99,11 +99,17 @@ MANY_VERBS, LIGHT_VERBS, HOLDING_VERBS, ONCE_VERBS, SINGLE_VERBS, _other_verbs =
     term_set(_grammar["verbs"][name])
     for name in ("many", "light", "holding", "once", "single", "other")
 )
+HOSTING_VERBS, LEADING_VERBS = (
+    term_set(_grammar["verbs"][name]) for name in ("hosting", "leading")
+)
 VERBS = MANY_VERBS | LIGHT_VERBS | HOLDING_VERBS | ONCE_VERBS | SINGLE_VERBS | _other_verbs
 OFFICES, SEVERAL, _people, COLLECTIVE, PAYMENT, PAYMENT_TALK = (
     term_set(_meanings["nouns"][name])
     for name in ("offices", "several", "people", "collective", "payment", "payment_talk")
 )
+SETTINGS = term_set(_meanings["nouns"]["settings"])
+VERBAL = {term_of(noun): verb.split() for noun, verb in _grammar["verbal"].items()}
+ABSTAINS = {term_of(diet): term_set(foods) for diet, foods in _meanings["abstains"].items()}
 PEOPLE = OFFICES | SEVERAL | _people
 LIKE, HAVE, USE = map(term_of, ("like", "have", "use"))
 
@@ -113,6 +119,7 @@ NUMBERS: dict[str, int] = {word: n for n, word in enumerate(_numbers["words"].sp
 }
 ORDINALS: dict[str, int] = {word: n for n, word in enumerate(_numbers["ordinals"].split(), 1)}
 SCALES: dict[str, float] = _numbers["scales"]
+LABEL_WORDS = frozenset(_numbers["labels"].split())
 LABELS = term_set(_numbers["labels"])
 MEASURES: dict[str, tuple[str, float]] = {
     term_of(unit): (measure, size)

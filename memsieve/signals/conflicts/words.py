@@ -4,8 +4,8 @@ import re
 from itertools import chain
 from typing import NamedTuple
 
-from memsieve.signals.conflicts.places import PLACES
 from memsieve.signals.conflicts.keywords import fold
+from memsieve.signals.conflicts.places import PLACES
 from memsieve.signals.conflicts.vocabulary import (
     COMPOUNDS,
     NUMBERS,
@@ -24,7 +24,7 @@ class Word(NamedTuple):
 
 
 _TOKEN = re.compile(
-    r"(?:[A-Z]\.){2,}|(?:Mrs?|Ms|Dr|St|Prof|No|vs|[A-HJ-Z])\.(?= \w)|[ap]\.m\.?"
+    r"(?:[A-Z]\.){2,}|(?:Mrs?|Ms|Dr|St|Prof|Jr|Sr|No|vs|[A-HJ-Z])\.(?= \w)|[ap]\.m\.?"
     r"|[$€£#+]?\w+(?:(?:[.:/@'’+-]{1,3}|,(?=\d{3}\b))\w+)*[%+#]*|(?<!\S)/[\w/.-]*\w|['’]s\b|[.,;:!?\n]"
 )
 _QUANTITY = re.compile(
@@ -34,12 +34,18 @@ _LITERAL = re.compile(r"[\d_@#]|\w[./:]\w|^/")
 _SIGNS = {"$": "dollar", "€": "euro", "£": "gbp", "%": "percent"}
 _CONTRACTIONS = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would", "s": "'s"}
 # With a capital in mid-sentence these are names: "New Relic", "May", "Will".
+_BESIDE_MONTH = re.compile(r"^(?:in|of|\d\d?) may|may \d")
+_AFTER_IS = frozenset({"negation", "article", "preposition", "change", "time"})
 _MAY_BE_NAMES = frozenset({"filler", "hedge", "auxiliary", "ending_verb"})
 
 
 def read_words(text: str) -> list[Word]:
     """The text's words, with contractions opened and set phrases rewritten."""
-    words = list(chain.from_iterable(map(_expansions.__getitem__, _TOKEN.findall(text))))
+    words = list(
+        chain.from_iterable(
+            map(_expansions.__getitem__, _TOKEN.findall(text.replace("$ ", "$").replace(" %", "%")))
+        )
+    )
     texts = [word.text for word in words]
     read: list[Word] = []
     resume = 0
@@ -51,16 +57,23 @@ def read_words(text: str) -> list[Word]:
                 if phrase[0] == "used" and read and read[-1].role == "be":
                     continue  # "is used to sign releases"
                 resume = at + len(phrase)
-                read += [_word(part, word.capital and "_" in part) for part in reading]
+                read += [make_word(part, word.capital and "_" in part) for part in reading]
                 break
         else:
             if word.capital and word.role in _MAY_BE_NAMES and at and texts[at - 1] not in ".!?:,":
                 word = Word(word.text, word.text, "content", True)
+            elif word.text == "may" and _BESIDE_MONTH.search(
+                " ".join(texts[max(at - 1, 0) : at + 2])
+            ):
+                word = Word("may", "may", "content", True)
+            elif word.text == "'s" and texts[at + 1 : at + 2] and words[at + 1].role in _AFTER_IS:
+                word = make_word("is")
             read.append(word)
     return read
 
 
-def _word(text: str, capital: bool = False) -> Word:
+def make_word(text: str, capital: bool = False) -> Word:
+    """One lower-case word, looked up in the lexicon."""
     if text in NUMBERS:
         return Word(str(NUMBERS[text]), str(NUMBERS[text]), "number")
     if text.isdigit() and text.isascii():
@@ -72,38 +85,38 @@ def _expand(token: str) -> tuple[Word, ...]:
     """The words in one token: "don't", "well-known" and "$5" each hold two."""
     text, capital = fold(token).replace("’", "'"), token[0].isupper()
     if text == "\n":
-        return (_word("."),)
+        return (make_word("."),)
     if len(text) > 1 and (text[-1] == "." or text in ("a.m", "p.m")):
         text = "number" if text == "no." else text.replace(".", "")
         return (Word(text, text, "content", capital),)
     if text in REWRITES:
-        return tuple(map(_word, REWRITES[text].split()))
+        return tuple(map(make_word, REWRITES[text].split()))
     if quantity := _QUANTITY.fullmatch(text):
         sign, digits, suffix = quantity.groups()
         digits = digits.replace(",", "")
         if suffix in ("st", "nd", "rd", "th"):
             return (Word(digits, digits, "ordinal"),)
         suffix = {"m": "million", "b": "billion"}.get(suffix, suffix) if sign else suffix
-        units = (_word(_SIGNS.get(part, part)) for part in (suffix, sign) if part)
+        units = (make_word(_SIGNS.get(part, part)) for part in (suffix, sign) if part)
         return Word(digits, digits, "time" if ":" in digits else "number"), *units
     root, apostrophe, ending = text.rpartition("'")
     if apostrophe and len(text) < 40:
-        if ending == "t":
-            return _word(root[:-1]), _word("not")
-        if ending == "s" and ROLES.get(root) == "pronoun":
-            return _word(root), _word("is")
+        if ending == "t" and len(root) > 1:
+            return make_word(root[:-1]), make_word("not")
+        if ending == "s" and ROLES.get(root) in ("pronoun", "relative"):
+            return make_word(root), make_word("is")
         if ending in _CONTRACTIONS:
-            return *(_expand(token[: token.replace("’", "'").rfind("'")]) if root else ()), _word(
-                _CONTRACTIONS[ending]
-            )
+            return *(
+                _expand(token[: token.replace("’", "'").rfind("'")]) if root else ()
+            ), make_word(_CONTRACTIONS[ending])
     parts = text.split("-")
     if 1 < len(parts) < 5 and parts[-1].isalpha() and all(part.isalnum() for part in parts):
         if parts[0] == "non":
-            return _word("not"), *map(_word, parts[1:])
-        return tuple(_word(part, capital) for part in parts)
+            return make_word("not"), *map(make_word, parts[1:])
+        return tuple(make_word(part, capital) for part in parts)
     if _LITERAL.search(text):
         return (Word(text, text.removeprefix("v") if text[1:2].isdigit() else text, "literal"),)
-    return (_word(text, capital),)
+    return (make_word(text, capital),)
 
 
 def _index_phrases() -> dict[str, list[tuple[list[str], list[str]]]]:

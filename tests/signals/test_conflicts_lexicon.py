@@ -1,0 +1,57 @@
+"""The lexicon's own examples, and floors on the sets that the rules were tuned on."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from memsieve.signals.conflicts import contradiction, find_conflicts, read_claim
+from memsieve.signals.conflicts.vocabulary import load
+
+DATA = Path(__file__).parents[2] / "benchmarks" / "quality" / "data"
+RULES = {
+    **load("attributes"),
+    **{name: load(name)["examples"] for name in ("grammar", "meanings", "places")},
+}
+
+
+def found(*texts):
+    return list(find_conflicts([read_claim(text) for text in texts]))
+
+
+def rows(name):
+    return [json.loads(line) for line in (DATA / name).read_text("utf-8").splitlines()]
+
+
+@pytest.mark.parametrize(
+    "pair", [pair for rule in RULES.values() for pair in rule["conflicts"]], ids=str
+)
+def test_examples_that_must_conflict(pair):
+    assert found(*pair)
+
+
+@pytest.mark.parametrize(
+    "pair", [pair for rule in RULES.values() for pair in rule["compatible"]], ids=str
+)
+def test_examples_that_must_not_conflict(pair):
+    assert contradiction(*map(read_claim, pair)) is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "floor"), [("negation", 0.95), ("value_change", 0.9), ("payment", 1)]
+)
+def test_most_written_conflicts_are_found(kind, floor):
+    pairs = [pair for pair in rows("pairs-written.jsonl") if pair["kind"] == kind]
+    assert (
+        sum(bool(found(pair["older"], pair["newer"])) for pair in pairs) >= floor * len(pairs) > 0
+    )
+
+
+@pytest.mark.parametrize("name", ["pairs-written.jsonl", "pairs-dev.jsonl"])
+def test_no_compatible_pair_is_flagged(name):
+    pairs = [pair for pair in rows(name) if pair["label"] == "compatible"]
+    assert [pair for pair in pairs if found(pair["older"], pair["newer"])] == []
+
+
+def test_clean_stores_have_no_conflicts():
+    assert [found(*person["memories"]) for person in rows("people-dev.jsonl")] == [[]] * 4
