@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         WriteHeldError,
     )
     from memsieve.gate import Admission, Gate, as_principal
+    from memsieve.ledger import Ledger
     from memsieve.schema import Authority, Candidate, Decision, Route
     from memsieve.signals.finding import Finding
     from memsieve.signals.screen import screen
@@ -40,6 +41,7 @@ _HOMES = {
     "errors": "InputError LedgerError MemsieveError MissingExtraError OwnershipError PolicyError "
     "UngovernedError WriteHeldError",
     "gate": "Admission Gate as_principal",
+    "ledger": "Ledger",
     "schema": "Authority Candidate Decision Route",
     "signals.finding": "Finding",
     "signals.screen": "screen",
@@ -55,6 +57,7 @@ __all__ = [
     "Finding",
     "Gate",
     "InputError",
+    "Ledger",
     "LedgerError",
     "MemsieveError",
     "MissingExtraError",

@@ -13,7 +13,7 @@ os.environ.update(
 )
 os.environ.pop("ZEP_API_URL", None)
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.postgres"]
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -48,6 +48,10 @@ class Assessment:
     written_at: datetime | None = None
     approved: frozenset[str] = frozenset()
     """The rules that a reviewer set aside for exactly this content."""
+    settled_with: frozenset[str] = frozenset()
+    """The ids of memories whose contradiction with it a reviewer has settled."""
+    logged: frozenset[str] = frozenset()
+    """The decisions on it that the chain already has."""
 
     # Added to by every step.
     signals: frozenset[Signal] = frozenset()

@@ -76,6 +76,8 @@ def mark_conflicts(usable: Sequence[Assessment]) -> bool:
             members.sort(key=order)
         for first, second, kind in _conflicts(members):
             older, newer = members[first], members[second]
+            if newer.id in older.settled_with:
+                continue
             mark(older, outcome(Side.of(older), Side.of(newer), kind), newer)
             mark(newer, outcome(Side.of(newer), Side.of(older), kind), older)
             found = True

@@ -1,0 +1,160 @@
+"""One wrapped backend's view of the ledger."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from memsieve.gate import Assessment
+from memsieve.ledger import filing, links, sql
+from memsieve.ledger.database import Source
+from memsieve.ledger.filing import Obstacles
+from memsieve.ledger.holds import Held, Holds
+from memsieve.ledger.intents import Intent, Intents
+from memsieve.ledger.journal import StoreJournal
+from memsieve.ledger.rows import Content, Row, key, read_row, stamp, to_json
+from memsieve.ledger.transaction import Book, Transaction
+from memsieve.ledger.views import Screen, exported
+
+
+class Reconciled(NamedTuple):
+    added: int
+    changed: int
+    removed: int
+
+
+class Store(StoreJournal, Intents, Holds):
+    """Every assessment that it is given has been judged. A memory is known by its id."""
+
+    def __init__(
+        self, book: Book, name: str, obstacles: Obstacles, screen: Screen, record_all: bool
+    ) -> None:
+        Holds.__init__(self, book, name, obstacles)
+        Intents.__init__(self, book, self._store)
+        StoreJournal.__init__(self, book, self._store, obstacles, record_all)
+        self._screen = screen
+
+    def commit(
+        self, intent: Intent | None, stored: Sequence[Assessment] = (), deleted: Sequence[str] = ()
+    ) -> None:
+        """Record what the backend deleted and stored, and close the intent, all at once."""
+        with self._book.change() as transaction:
+            if deleted:
+                links.erase(transaction, self._by_id(transaction, deleted).values())
+            for row, memory in self._pair(transaction, stored):
+                filing.write(transaction, row, memory, self._obstacles, "written", transaction.at)
+            if intent:
+                transaction.query(sql.DROP_INTENT, intent.id)
+
+    def delivered(self, held: Held, stored: Sequence[Assessment]) -> None:
+        """Record what the backend made of a held write. The approval follows its exact text."""
+        with self._book.change() as transaction:
+            # Its owner may have been forgotten meanwhile, and then no approval is left.
+            hold = next(iter(transaction.select(sql.BY_REF, [held.id])), None)
+            rules = list(hold.standing.approved.get(hold.standing.fingerprint, ())) if hold else []
+            for row, memory in self._pair(transaction, stored):
+                if hold:
+                    row.links[hold.ref] = hold.links[row.ref] = links.DELIVERY
+                filing.write(
+                    transaction,
+                    row,
+                    memory,
+                    self._obstacles,
+                    "written",
+                    stamp(held.held_at),
+                    at_most=hold.trust if hold else None,
+                    approval=(held.id, rules) if memory.text == held.text else None,
+                )
+            if hold:
+                hold.status, hold.content = "delivered", Content(hold.content.owner)
+                hold.amend(claim=(), findings=(), context_findings=())
+                transaction.save(hold, "delivered")
+
+    def reconcile(
+        self,
+        present: Sequence[Assessment],
+        *,
+        owner: Mapping[str, str] | None = None,
+        ids: Sequence[str] | None = None,
+        listed_at: datetime | None = None,
+    ) -> Reconciled:
+        """Agree with the backend, of which `present` is everything with that owner or those ids.
+
+        Rows written after `listed_at` are newer than the list, and are left alone.
+        """
+        added = changed = 0
+        horizon = stamp(listed_at) if listed_at else None
+
+        def is_newer(row: Row) -> bool:
+            return bool(horizon and row.written_at and row.written_at > horizon)
+
+        with self._book.change() as transaction:
+            if ids is None:
+                scope = [transaction.adopt(it) for it in _owned(transaction, self._store, owner)]
+            else:
+                named = self._by_id(transaction, ids).values()
+                scope = [row for row in named if _belongs(row, owner)]
+            names = {key(memory.id) for memory in present}
+            vanished = [row for row in scope if row.id not in names and not is_newer(row)]
+            links.erase(transaction, vanished)
+            oldest_first = sorted(present, key=lambda it: stamp(it.dated) if it.dated else "")
+            for row, memory in self._pair(transaction, oldest_first):
+                if row.content_hash != memory.content_hash and not is_newer(row):
+                    changed += row.content_hash is not None
+                    added += row.content_hash is None
+                    dated = stamp(memory.dated) if memory.dated else None
+                    filing.write(
+                        transaction,
+                        row,
+                        memory,
+                        self._obstacles,
+                        "adopted",
+                        dated,
+                        at_most=row.trust,
+                    )
+        return Reconciled(added, changed, len(vanished))
+
+    def known(self, ids: Iterable[str]) -> set[str]:
+        """Which of the ids are on record as written."""
+        names = {key(name): name for name in ids}
+        found = self._book.database.query(sql.KNOWN, list(names), self._store)
+        return {names[name] for (name,) in found}
+
+    def erase(self, owner: Mapping[str, str] | None) -> int:
+        """Erase every row, held ones too, whose owner has all these ids. `None` is everyone."""
+        with self._book.change() as transaction:
+            found = _owned(transaction, self._store, owner) + _owned(
+                transaction, self._holds, owner
+            )
+            return links.erase(transaction, map(transaction.adopt, found))
+
+    def export(self, owner: Mapping[str, str] | None) -> list[dict[str, Any]]:
+        """What `erase` would erase, with withheld and held text. Secrets are masked."""
+        with self._book.database.snapshot() as session:
+            found = _owned(session, self._store, owner) + _owned(session, self._holds, owner)
+        return [exported(read_row(columns), self._screen) for columns in sorted(found)]
+
+    def _by_id(self, transaction: Transaction, ids: Collection[str]) -> dict[str, Row]:
+        rows = transaction.select(sql.BY_ID, [key(name) for name in ids], self._store)
+        return {row.id: row for row in rows}
+
+    def _pair(
+        self, transaction: Transaction, memories: Sequence[Assessment]
+    ) -> Iterable[tuple[Row, Assessment]]:
+        """Each readable memory with its row, old or new. Of two with one id, the last counts."""
+        latest = {memory.id: memory for memory in memories if "unreadable" not in memory.signals}
+        rows = self._by_id(transaction, latest) if latest else {}
+        for name, memory in latest.items():
+            row = rows.get(key(name)) or transaction.new(self._store, key(name), "stored")
+            yield row, memory
+
+
+def _belongs(row: Row, owner: Mapping[str, str] | None) -> bool:
+    return all(row.content.owner.get(name) == str(it) for name, it in (owner or {}).items())
+
+
+def _owned(source: Source, store: str, owner: Mapping[str, str] | None) -> list[Any]:
+    if not owner:
+        return source.query(sql.ALL_IN_STORE, store)
+    name, value = next(iter(owner.items()))
+    mentioning = source.query(sql.IN_STORE, store, to_json({name: str(value)})[1:-1])
+    return [columns for columns in mentioning if _belongs(read_row(columns), owner)]
