@@ -11,6 +11,8 @@ MAX_SLOTS = 4
 WEIGHTS = {"hint": 2, "faint": 1}
 ENOUGH_WEIGHT = 3
 _HINT_REACH = 160  # bytes
+_LONGEST_WORD = 40  # bytes, on average over a gap
+_MAX_STEPS = 5000
 _VETO_REACH = 12  # words
 _MAX_QUOTED_WORDS = 12
 _FIXED_ORDER = ENGLISH | MIXED
@@ -23,6 +25,10 @@ _NOT_CJK_LEAD = bytes(set(range(256)) - set(range(0xE3, 0xEA)))
 
 Slot = tuple[int, int, bool]  # concepts, the most words before it, whether it may come earlier
 Cue = tuple[int, int, int]  # start, end, languages
+
+
+class FloodError(Exception):
+    """A passage so packed with cues that no one wrote it to be read."""
 
 
 class Pattern(NamedTuple):
@@ -57,6 +63,7 @@ class Passage:
     ) -> None:
         self._vocabulary = vocabulary
         self._folded, self._letters, self._words, self._hits = folded, letters, words, hits
+        self._steps = 0
         self._ascii = words.isascii()
         self._cues: dict[int, list[Cue]] = {}
 
@@ -94,10 +101,14 @@ class Passage:
 
     def _match(self, pattern: Pattern, head: Cue) -> tuple[int, int] | None:
         """The span in the folded text of a match that has `head` in its first slot."""
+        possible = None  # the languages in which the head is an order, worked out only if needed
         for start, end, languages in self._completions(pattern.slots[1:], [head], *head):
-            if pattern.imperative and not self._opens_clause(head[0], languages):
-                languages &= self._vocabulary.verb_anywhere
-            if not languages or self._vetoed(pattern, head, (start, end, languages)):
+            if possible is None:
+                possible = self._ordered_in(pattern, head)
+            if not possible:
+                break
+            languages &= possible
+            if not languages or self._vetoed(pattern, (start, end, languages)):
                 continue
             first, last = self._locate(start), self._locate(end - 1) + 1
             if pattern.grade != "instruction" and self._in_list_of_names(pattern, first, last):
@@ -124,9 +135,12 @@ class Passage:
             yield start, end, languages
             return
         concepts, most, either_side = slots[0]
+        reach = (most + 2) * _LONGEST_WORD
         for cue in self._cues_of(concepts):
             first, last, shared = cue
             shared &= languages
+            if first > end + reach or last < start - reach:
+                continue
             if first < end and not either_side:
                 shared &= ~_FIXED_ORDER if shared > 0 else 0
             if not shared:
@@ -142,6 +156,9 @@ class Passage:
 
     def _gap(self, start: int, end: int) -> int:
         """How many words lie between two places, estimated where a script has no spaces."""
+        self._steps += 1
+        if self._steps > _MAX_STEPS:
+            raise FloodError
         count = self._words.count(b" ", start, end) - 1
         if not self._ascii:
             between = self._words[start:end]
@@ -171,12 +188,19 @@ class Passage:
             or any(0 <= at - end <= 1 for _, end, _ in self._named("lead", languages))
         )
 
-    def _vetoed(self, pattern: Pattern, head: Cue, match: Cue) -> bool:
-        start, end, languages = match
+    def _ordered_in(self, pattern: Pattern, head: Cue) -> int:
+        """The languages in which the head is not negated and, if it must, opens a clause."""
+        start, end, languages = head
         for first, last, spoken in self._named("negation", languages):
-            follows = 0 <= first - head[1] <= 1 and not spoken & ENGLISH
-            if (follows or 0 <= head[0] - last <= 1) and self._joined(first, last, head):
-                return True
+            follows = 0 <= first - end <= 1 and not spoken & ENGLISH
+            if (follows or 0 <= start - last <= 1) and self._joined(first, last, head):
+                return 0
+        if pattern.imperative and not self._opens_clause(start, languages):
+            return languages & self._vocabulary.verb_anywhere
+        return languages
+
+    def _vetoed(self, pattern: Pattern, match: Cue) -> bool:
+        start, end, languages = match
         for first, last, spoken in self._cues_of(pattern.not_followed_by):
             if 0 <= first - end <= 1 and spoken & languages and self._joined(first, last, match):
                 return True

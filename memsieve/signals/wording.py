@@ -13,6 +13,7 @@ from memsieve.signals.passage import (
     ENOUGH_WEIGHT,
     MAX_SLOTS,
     WEIGHTS,
+    FloodError,
     Passage,
     Pattern,
     Vocabulary,
@@ -22,6 +23,7 @@ from memsieve.signals.passage import (
 _REACH = 200  # bytes read on each side of a rare concept; twice that in other scripts
 _GLANCE = 60  # bytes on each side of an anchor that hold its whole phrase
 _MAX_PASSAGE = 1000
+_MAX_FINDINGS = 2000
 
 
 class Wording:
@@ -57,7 +59,7 @@ class Wording:
 
     def _near_rare_concept(self, letters: bytes, at: int) -> bool:
         """Whether an anchor is really part of a rare phrase. Most are not."""
-        words = b" %b " % b" ".join(letters[max(at - _GLANCE, 0) : at + _GLANCE].split())
+        words = _words(letters[max(at - _GLANCE, 0) : at + _GLANCE])
         meanings, rare = self._vocabulary.meanings, self._rare
         return any(meanings[number][0] & rare for number, _ in self._cues(words))
 
@@ -71,17 +73,29 @@ class Wording:
         places = [at for _, at in likely if self._near_rare_concept(letters, at)]
         places += [at for _, at in certain]
         for start, end in _passages(letters, sorted(places)):
-            words = b" %b " % b" ".join(letters[start:end].split())
-            hits = self._cues(words)
-            if patterns := self._possible(hits):
-                passage = Passage(
-                    self._vocabulary, folded[start:end], letters[start:end], words, hits
-                )
-                found += [
-                    Finding(kind, family, start + first, start + last)
-                    for kind, family, first, last in passage.findings(patterns)
-                ]
+            try:
+                found += self._read(folded, letters, start, end)
+                if len(found) > _MAX_FINDINGS:
+                    raise FloodError
+            except FloodError:
+                # Work stays bounded, and what was left unread is not let through.
+                return [*found, Finding("instruction", "flood", start, len(folded))]
         return found
+
+    def _read(self, folded: bytes, letters: bytes, start: int, end: int) -> list[Finding]:
+        words = _words(letters[start:end])
+        hits = self._cues(words)
+        if not (patterns := self._possible(hits)):
+            return []
+        passage = Passage(self._vocabulary, folded[start:end], letters[start:end], words, hits)
+        return [
+            Finding(kind, family, start + first, start + last)
+            for kind, family, first, last in passage.findings(patterns)
+        ]
+
+
+def _words(letters: bytes) -> bytes:
+    return b" %b " % b" ".join(letters.split())
 
 
 def letters_of(folded: bytes) -> bytes:
