@@ -1,7 +1,6 @@
 """Markdown notes as memories: one for each heading, or for each item of a list of memories."""
 
 import functools
-import json
 import os
 import re
 from collections import Counter
@@ -12,14 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memsieve.adapters.base import Adapter, Description, content_hash
 from memsieve.adapters.front_matter import split_front_matter
+from memsieve.adapters.markdown_files import Unreadable, list_folder, read_text
 from memsieve.errors import InputError
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
-SKIPPED_FOLDERS = frozenset({".git", ".obsidian", ".trash", ".venv", "node_modules"})
-MAX_FILE_BYTES = 10 * 2**20
+__all__ = ["MARKDOWN", "Section", "Unreadable", "read_folder", "read_note", "split_markdown"]
 
 _MEMORY_FILE = re.compile(r"(^|/)(memory|memories|agents|claude|gemini)\.md$|\.mdc$", re.I)
 _MARKER = re.compile(r" *(?:[-+*]|\d+[.)])(?: {1,4}(?! )|[ \t]|$)")
@@ -46,12 +44,6 @@ class Section:
         """Such as `ops/deploy.md#Rollback:L12-L18`."""
         heading = f"#{self.headings[-1]}" if self.headings else ""
         return f"{self.path}{heading}:L{self.line}-L{self.end_line}"
-
-
-class Unreadable(NamedTuple):
-    path: str
-    reason: str
-    """It never quotes the file."""
 
 
 class _Block(NamedTuple):
@@ -169,40 +161,6 @@ def _item_text(lines: Sequence[str]) -> str:
     return "\n".join([first, *(indent.sub("", line) for line in lines[1:])]).strip()
 
 
-def list_folder(root: Path, folder: str = "") -> Iterator[str | Unreadable]:
-    """One folder's notes, and its subfolders with a final slash. No symbolic link is followed."""
-    try:
-        with os.scandir(root / folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-    except OSError as error:
-        yield Unreadable(folder or ".", f"the folder cannot be listed: {error.strerror}")
-        return
-    for entry in entries:
-        path, is_note = folder + entry.name, entry.name.lower().endswith(SUFFIXES)
-        if entry.name in SKIPPED_FOLDERS:
-            continue
-        if entry.is_symlink():
-            target = Path(os.path.realpath(entry))
-            if (is_note or os.path.isdir(target)) and not target.is_relative_to(root.resolve()):  # noqa: PTH112
-                yield Unreadable(path, "it is a link that leads outside the folder")
-        elif entry.is_dir():
-            yield path + "/"
-        elif is_note and entry.is_file():
-            yield path
-
-
-def read_text(file: Path) -> str:
-    with file.open("rb") as stream:
-        if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
-            raise InputError(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
-        data = stream.read()
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not UTF-8; save the file as UTF-8") from None
-
-
 def read_note(root: Path, path: str) -> Sequence[Section] | Unreadable:
     try:
         return split_markdown(read_text(root / path), path)
@@ -234,7 +192,12 @@ class MarkdownAdapter(Adapter):
         return any(isinstance(row, Section | Unreadable) for row in rows)
 
     def split(self, result: Any) -> Sequence[Any]:
-        return [result] if isinstance(result, Section | Unreadable) else super().split(result)
+        if isinstance(result, Section | Unreadable):
+            return [result]
+        return () if result is None else super().split(result)
+
+    def join(self, result: Any, rows: Sequence[Any | None]) -> Any:
+        return rows[0] if isinstance(result, Section) else super().join(result, rows)
 
     def describe(self, row: Section | Unreadable) -> Description:
         if isinstance(row, Unreadable):

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from importlib import import_module
-from typing import Any, Literal, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar, overload
 
 from memsieve.adapters import Adapter
 from memsieve.adapters.base import Description
@@ -25,7 +26,11 @@ from memsieve.wrappers.call import Session, listener, run_now
 from memsieve.wrappers.custom import CustomBackend, Kind
 from memsieve.wrappers.governor import Governor, Settings, find_governor, governor_of
 
+if TYPE_CHECKING:
+    from memsieve.wrappers.markdown import Folder
+
 Client = TypeVar("Client")
+Options = ParamSpec("Options")
 
 # The package that a client's class comes from, and our module whose `backend_for` knows it.
 _MODULES = {
@@ -40,6 +45,24 @@ _MODULES = {
 }
 
 
+class _Govern(Protocol[Options]):
+    """For type checkers: a path gives a `Folder`, and any other client keeps its own type."""
+
+    @overload
+    def __call__(
+        self, client: Path, /, *_: Options.args, **options: Options.kwargs
+    ) -> "Folder": ...
+    @overload
+    def __call__(
+        self, client: Client, /, *_: Options.args, **options: Options.kwargs
+    ) -> Client: ...
+
+
+def _overloaded(function: Callable[Concatenate[Any, Options], Any]) -> _Govern[Options]:
+    return function
+
+
+@_overloaded
 def govern(
     client: Client,
     *,
