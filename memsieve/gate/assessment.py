@@ -1,6 +1,7 @@
 """What the gate has learned about one candidate so far."""
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from types import MappingProxyType
@@ -13,6 +14,7 @@ from memsieve.signals.conflicts import Claim, read_claim
 from memsieve.signals.finding import Finding
 
 _CLAIMED_CHARACTERS = 2000
+_LINE_NUMBERS = re.compile(r":L\d+-L\d+$", re.M)
 _read_claim = functools.lru_cache(maxsize=2048)(read_claim)
 
 
@@ -115,5 +117,5 @@ class Assessment:
 
     @property
     def digest(self) -> str:
-        """A hash of every screened field."""
-        return content_hash(f"{self.content_hash}\n{self.other_strings}")
+        """A hash of every screened field. A ref's line numbers move with edits elsewhere."""
+        return content_hash(f"{self.content_hash}\n{_LINE_NUMBERS.sub('', self.other_strings)}")
