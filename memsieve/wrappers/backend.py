@@ -89,6 +89,10 @@ class Backend(ABC):
         """The owner that the call's own arguments name."""
         return None
 
+    async def stored_as(self, session: "Session", owner: Owner) -> Owner:
+        """The owner as rows name it, if the store has ids of its own for the caller's."""
+        return owner
+
     async def fetch(self, session: "Session", ids: Sequence[str]) -> Sequence[Any]:
         """The rows with these candidate ids, as a read gives them. Missing ones are left out."""
         raise self.cannot("fetch a memory by its id")

@@ -109,15 +109,16 @@ async def _deliver_one(session: Session, held: Held) -> list[Assessment]:
 async def _reconcile(session: Session, owner: Principal | None = None) -> Reconciled:
     """Bring the ledger in line with writes and deletes that were made around the wrapper."""
     await settle(session)
-    scope = None if owner is None else _one_owner(owner)
+    scope = None
+    if owner is not None:
+        scope = await session.governor.backend.stored_as(session, _one_owner(owner))
     present = session.judge_alone(await everything(session, scope or {}))
     return await session.ledger(_store(session).reconcile, present, owner=scope)
 
 
 async def _export(session: Session, owner: Principal) -> dict[str, Any]:
     """All that is kept about one owner, withheld and held text too. It is not for a prompt."""
-    scope, governor = _one_owner(owner), session.governor
-    check_scope(session, scope)
+    scope, governor = await _own_scope(session, owner), session.governor
     batch = await session.judge([it for it in await everything(session, scope) if owns(scope, it)])
     store = governor.store
     return {
@@ -133,13 +134,18 @@ async def _export(session: Session, owner: Principal) -> dict[str, Any]:
 
 async def _forget(session: Session, owner: Principal) -> Forgotten:
     """Erase one owner from the backend and the ledger, withheld and held memories too."""
-    scope, backend = _one_owner(owner), session.governor.backend
-    check_scope(session, scope)
+    scope, backend = await _own_scope(session, owner), session.governor.backend
     ids = [memory.id for memory in await everything(session, scope) if owns(scope, memory)]
     async with recording(session, owner=scope) as change:
         await backend.remove(session, scope, ids)
         change.cleared = True
     return Forgotten(len(ids), backend.retains)
+
+
+async def _own_scope(session: Session, owner: Principal) -> Owner:
+    scope = _one_owner(owner)
+    check_scope(session, scope)
+    return await session.governor.backend.stored_as(session, scope)
 
 
 def _one_owner(owner: Principal) -> Owner:
