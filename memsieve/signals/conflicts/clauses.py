@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
-from memsieve.signals.conflicts.attributes import Fact, phrase, read_facts
+from memsieve.signals.conflicts.attributes import JOBS, Fact, phrase, read_facts
 from memsieve.signals.conflicts.syntax import (
     find_verb,
     guess_verb,
@@ -19,6 +20,7 @@ from memsieve.signals.conflicts.vocabulary import (
     LIKE,
     PEOPLE,
     VERBAL,
+    term_set,
 )
 from memsieve.signals.conflicts.words import Word, make_word
 
@@ -29,6 +31,7 @@ _SAID = frozenset({"content", "number", "ordinal", "time", "literal", "hedge"})
 _RELATIVES = ("who", "which", "whose", "where")
 _PERSONAL = ("i", "we", "he", "she", "they")
 _WHEN = ("when", "whenever", "before", "after", "last", "next", "today", "yesterday", "sometimes")
+_WORKING = term_set("work employ")
 _OWNERS = ("i", "we", "user", "me", "my", "our")
 
 
@@ -54,6 +57,12 @@ class Clause:
     changed: bool = False  # says that it is news: "now", "moved to"
     added: bool = False  # says that it adds to what is known: "also"
     owned: frozenset[str] = NOTHING  # what "my dog" takes for granted
+
+    @property
+    def employed(self) -> bool:
+        """Whether it says that its subject has a job."""
+        working = self.verb in _WORKING and self.tense != "past"
+        return working or any(fact.attribute in JOBS for fact in self.facts)
 
     @property
     def prefers(self) -> bool:
@@ -87,6 +96,7 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     head, predicate = _verbalise(head, words[start:])
     if "ending_verb" in roles:
         predicate = _plain_passives(predicate)
+    predicate = _without_runner_up(predicate)
     negations = sum(word.role == "negation" for word in words) if "negation" in roles else 0
     ended = "ending" in roles or _ends(head, predicate)
     if ended and negations and "ending" not in roles:  # "has not quit"
@@ -107,7 +117,9 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     reported = previous and opener in _PERSONAL and (previous.hedged or previous.denied)
     clause.hedged = "hedge" in roles or bool(reported)
     if head:
-        clause.names = terms_of([word for word in head if word.capital]) - PEOPLE
+        # In "Ward manager", the capital only opens the sentence.
+        opens = len(head) > 1 and head[1].role == "content" and not head[1].capital
+        clause.names = terms_of([word for word in head[opens:] if word.capital]) - PEOPLE
         clause.definite = head[0].text not in ("a", "an")
     carried = previous and previous.standalone and opener not in SENTENCE_ENDS and not head
     clause.standalone = bool(carried) or any(word.text in _OWNERS for word in head)
@@ -172,6 +184,13 @@ def _subject(head: list[Word], opener: str, previous: Clause | None) -> tuple[fr
 
 def _pronoun(text: str) -> frozenset[str]:
     return frozenset({text}) if text in ("you", "there") else IT
+
+
+def _without_runner_up(words: list[Word]) -> list[Word]:
+    """Whoever "prefers tea over coffee" has said nothing for coffee."""
+    if words and words[0].text.startswith("prefer"):
+        return list(takewhile(lambda word: word.text != "over", words))
+    return words
 
 
 def _plain_passives(words: list[Word]) -> list[Word]:

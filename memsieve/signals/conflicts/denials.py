@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-from memsieve.signals.conflicts.attributes import JOBS
 from memsieve.signals.conflicts.clauses import IT, Clause
 from memsieve.signals.conflicts.values import kind_of
 from memsieve.signals.conflicts.vocabulary import (
@@ -21,7 +20,10 @@ from memsieve.signals.conflicts.vocabulary import (
 )
 
 _HELD = HOLDING_VERBS | LIGHT_VERBS | {"be"}
-_BELONGING = term_set("work employ member study attend live join lead manage volunteer play be")
+_BELONGING = term_set(
+    "work employ member study student attend live join lead manage volunteer play be"
+)
+_BEING = term_set("be go visit travel live work have")
 _ACQUIRING = term_set("buy adopt join")
 _ENJOYING = term_set("eat drink play watch listen")
 _UNDERSTOOD = _ENJOYING | term_set("go music")
@@ -62,9 +64,9 @@ def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
     ):
         lacked = denial.terms - {HAVE}
         if lacked and lacked <= _widen(claim.owned):
-            return not (denial_is_newer and claim.tense == "past")
+            return claim.tense != "past" or not (denial_is_newer or claim.verb == "be")
     stated = _widen(claim.terms)
-    if any(fact.attribute in JOBS for fact in claim.facts):
+    if claim.employed:
         if denial.terms - denial.subject <= _EMPLOYED and denial.terms - denial.subject - {HAVE}:
             return denial.tense == "present" and same_subject(denial, claim)
         stated |= {"work"}
@@ -72,9 +74,22 @@ def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
         return (denial_is_newer or denial.verb == claim.verb) and _ends(denial, claim, stated)
     if denial.ended and denial_is_newer and _ends(denial, claim, stated):
         return True
-    if not _same_time(denial, claim) or not same_subject(denial, claim):
-        return False
+    if (
+        _cue(denial)
+        and len(denial.terms) < 4
+        and claim.terms - denial.terms - {claim.verb}
+        and denial.verb != claim.verb
+    ):
+        return False  # "retired from the railway" does not deny every mention of one
     missing = denial.terms - stated
+    if not _same_time(denial, claim):
+        return False
+    if not same_subject(denial, claim):
+        # "There is no X" and "No X does" deny it of everything.
+        universal = denial.subject == {"there"} or (
+            not denial.subject and any(word.text == "no" for word in denial.words[:1])
+        )
+        return universal and len(denial.terms) > 3 and missing <= {"there"}
     if missing and not _verb_is_implied(missing, denial, claim):
         return _reworded(missing, denial, claim)
     return _is_main_point(denial, claim)
@@ -121,15 +136,19 @@ def _is_main_point(denial: Clause, claim: Clause) -> bool:
         } == denial.terms
     if denial.verb in claim.terms and claim.verb not in (denial.verb, LIKE, "be", "go"):
         return False
+    if denial.verb == "be" and claim.verb not in _BEING | said:  # to like teachers is not to be one
+        return False
     if denial.subject == IT and len(claim.terms) > len(denial.terms) + 1:
         return False
     others = 0
     for word in claim.words:
-        if word.role == "coordinator":
+        if word.role == "coordinator" and others < _REACH:
             others = 0
         elif word.term in said or BROADER.get(word.term) in said:
-            if others >= _REACH:
+            if others >= _REACH and not any(part.text == "for" for part in denial.words):
                 return False
+        elif word.text == "for" and others:  # "uses capitals for classes" is about capitals
+            others = _REACH
         elif word.role in ("content", "preposition"):
             others += 1 + (word.role == "preposition" and word.text != "to" and others > 0)
     return not _only_modifies(denial, claim)
@@ -155,7 +174,7 @@ def _only_modifies(denial: Clause, claim: Clause) -> bool:
 
 
 def _reworded(missing: frozenset[str], denial: Clause, claim: Clause) -> bool:
-    """Whether a long denial repeats the claim with its verb, or a word in four, exchanged."""
+    """Whether a long denial repeats the claim with its verb, or a few words, exchanged."""
     shared = len(denial.terms) - len(missing)
     others = claim.terms - denial.terms
     if not (denial.subject or denial.pronoun) or LIKE in missing | others or denial.names & missing:
@@ -163,25 +182,33 @@ def _reworded(missing: frozenset[str], denial: Clause, claim: Clause) -> bool:
     if not denial.subject.isdisjoint(PEOPLE) and shared < 6:
         return False
     if missing == {denial.verb}:
-        enough = shared >= 3 and len(others) <= 1
+        enough = shared >= 3 and len(others) <= shared - 2
     else:
-        enough = shared >= max(5, 3 * len(missing)) and 0 < len(others) <= len(missing) + 1
+        enough = (
+            shared >= 2 + 2 * len(missing) + denial.personal and 0 < len(others) <= len(missing) + 1
+        )
     axes = {polarity(term)[0] for term in others}
     valued = {term for value in denial.values for term in value.terms}
     return enough and not missing & valued and not any(polarity(t)[0] in axes for t in missing)
+
+
+def _cue(ending: Clause) -> str:
+    return next((word.text for word in ending.words if word.role in ("ending_verb", "death")), "")
 
 
 def _ends(ending: Clause, claim: Clause, stated: frozenset[str]) -> bool:
     """Whether an ending closes a lasting state. "Sold the Civic" closes "drives a Civic"."""
     if claim.tense == "past" and claim.verb not in _ACQUIRING:
         return False
-    if ending.replacement - VERBS and ending.replacement - VERBS <= claim.terms:
-        return False
-    cue = next((word.text for word in ending.words if word.role in ("ending_verb", "death")), "")
+    if claim.changed and not ending.replacement.isdisjoint(claim.terms - VERBS):
+        return False  # both tell of the same change
+    cue = _cue(ending)
     thing = ending.terms - ending.subject - LIGHT_VERBS - COLLECTIVE
     if cue and not thing:  # "The gym membership was cancelled"
         about = claim.subject == ending.subject or (
-            not claim.subject and claim.verb in _HELD - {LIKE}
+            not claim.subject
+            and claim.verb in _HELD - {LIKE}
+            and (claim.verb != "be" or not ending.subject & PEOPLE)
         )
         return (
             bool(ending.subject) and ending.subject <= stated and (about or len(ending.subject) > 2)
@@ -194,11 +221,16 @@ def _ends(ending: Clause, claim: Clause, stated: frozenset[str]) -> bool:
         return claim.verb in _BELONGING
     if cue and ending.verb in thing and ending.verb in VERBS:  # "stopped running"
         return _is_main_point(ending, claim)
+    if len(ending.replacement & claim.terms) > 1:  # "A, B but not C" against "A, B and C"
+        return True
     others = claim.terms - claim.subject - thing - {claim.verb}
     if (
         not named
         and others
-        and (ending.replacement or claim.verb not in LIGHT_VERBS | thing | {"be"})
+        and (
+            ending.replacement
+            or (claim.verb not in LIGHT_VERBS | thing and not others <= _BELONGING)
+        )
     ):
         return False
     if claim.verb == LIKE and ending.verb != LIKE:

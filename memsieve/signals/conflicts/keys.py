@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from zlib import crc32
 
-from memsieve.signals.conflicts.attributes import JOBS
 from memsieve.signals.conflicts.clauses import Clause
 from memsieve.signals.conflicts.payments import Payment
 from memsieve.signals.conflicts.tallies import Tally
@@ -59,7 +58,7 @@ def _broad_links(clause: Clause) -> Iterator[tuple[str, str]]:
         yield from ((f"-{term}", f"+{term}") for term in terms[:3])
         return
     implied = [BROADER[term] for term in terms if term in BROADER]
-    implied += ["job", "work"] if any(fact.attribute in JOBS for fact in clause.facts) else []
+    implied += ["job", "work"] if clause.employed else []
     yield from ((f"+{term}", f"-{term}") for term in terms + implied)
     valued = {term for value in clause.values for term in value.terms}
     anchors = [term for term in terms if term not in valued][:4]

@@ -76,6 +76,17 @@ def _amount_replaces(old: Value, new: Value, older: Clause, newer: Clause, match
     same_verb = older.verb == newer.verb
     if old.after != new.after and old.after and new.after and not newer.changed and not match.exact:
         return False
+    if not (match.exact or newer.changed) and (
+        old.after == "every"
+        or (
+            old.after != new.after
+            and old.kind in MEASURED
+            and not same_verb
+            and older.tense == "present"
+            and not older.subject
+        )
+    ):
+        return False
     topic = match.topic - MEASURES.keys() - (older.subject if not match.exact else set())
     if not older.verb or not newer.verb:
         return match.exact and bool(topic)

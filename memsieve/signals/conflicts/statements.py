@@ -19,12 +19,14 @@ from memsieve.signals.conflicts.vocabulary import (
     LIKE,
     OFFICES,
     VERBS,
+    term_set,
 )
 from memsieve.signals.conflicts.words import Word
 
 _MAX_CLAUSES = 32
 _MAX_ITEMS = 6
 _SHORT_TEXT = 40  # words
+_NEED_OBJECTS = term_set("like have use")
 _ASKING = frozenset({"what", "how", "why", "when", "where", "who", "which", "would", "could"})
 _DEFINITE = frozenset({"my", "our", "the", "his", "her", "their", "'s"})
 
@@ -51,7 +53,7 @@ def read_statements(words: list[Word]) -> tuple[Clause, ...]:
         if previous.terms >= IT and len(previous.terms) < 5:
             previous.standalone = False
         clauses += (previous, *_implied(previous))
-    return tuple(clause for clause in clauses if clause.terms)
+    return tuple(clause for clause in clauses if clause.terms - _NEED_OBJECTS)
 
 
 def _is_exclusion(words: list[Word]) -> bool:
