@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from memsieve.cli import explain, keys, mcp, serve
+from memsieve.cli import audit, evaluate, explain, keys, ledger, mcp, policy, review, serve
 from memsieve.errors import MemsieveError
 
 
@@ -29,7 +29,14 @@ def main() -> None:
     """Govern what your agent remembers."""
 
 
+main.add_command(audit.audit)
+main.add_command(evaluate.evaluate)
+main.add_command(policy.policy)
 main.add_command(explain.explain)
 main.add_command(keys.keys)
 main.add_command(mcp.mcp)
 main.add_command(serve.serve)
+main.add_command(review.review)
+main.add_command(ledger.log)
+main.add_command(ledger.verify)
+main.add_command(ledger.copy)

@@ -9,6 +9,10 @@ from memsieve.errors import LedgerError
 from memsieve.ledger import sql
 
 
+class DamagedError(LedgerError):
+    """The database holds something that memsieve did not write."""
+
+
 class Source(Protocol):
     def query(self, statement: str, *values: Any) -> list[Any]:
         """Run a statement from `sql` and give its rows. A list is one value."""
@@ -48,9 +52,11 @@ class Database(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def prepare(self) -> None:
+    def prepare(self, *, create: bool) -> None:
         """Create the tables if there are none, and refuse a format from a later release."""
         if not self.query(sql.TABLES):
+            if not create:
+                raise LedgerError(f"there is no ledger at {self.name}")
             with self.writing() as session:
                 if not session.query(sql.TABLES):
                     for statement in sql.SCHEMA:

@@ -124,6 +124,8 @@ def write(
         bereft = links.unlink(transaction, row, links.OPEN if same else links.CONFLICTS)
         if text_hash != row.text_hash:
             start_afresh(row, text_hash)
+            if action == "written":
+                links.overtake_updates(transaction, row)
         row.amend(seen=None)
         if row.status == "withheld":
             row.status = "active"

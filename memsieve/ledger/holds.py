@@ -27,6 +27,8 @@ class Delivery:
     replaces: str | None = field(default=None, repr=False)
     """The backend's id of the memory that it updates."""
     replaces_hash: str | None = field(default=None, repr=False)
+    becomes: str | None = field(default=None, repr=False)
+    """The id that the caller chose for it. Deleting that id erases the held write."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Holds:
                     rows[name] = row = self._new_hold(transaction, name, memory, call)
                     if delivery.replaces is not None:
                         self._mark_stale(transaction, row, delivery.replaces)
+                    elif delivery.becomes is not None:
+                        self._reserve(transaction, row, delivery.becomes)
                     transaction.save(row, "quarantined", **filing.reasons(memory))
         return [rows[name].ref for name in names]
 
@@ -79,6 +83,17 @@ class Holds:
             target.circle, target.content = hold.circle, Content(hold.content.owner)
         target.links[hold.ref] = hold.links[target.ref] = links.UPDATE
         transaction.save(target, "update held", held_as=hold.ref)
+
+    def _reserve(self, transaction: Transaction, hold: Row, becomes: str) -> None:
+        """Filed with the holds: among the store's rows, `reconcile` would take it for deleted."""
+        found = self._reservations(transaction, [becomes])
+        target = found[0] if found else transaction.new(self._holds, key(f"id:{becomes}"), "seen")
+        target.content = Content(hold.content.owner)
+        target.links[hold.ref] = hold.links[target.ref] = links.DELIVERY
+        transaction.save(target, "id reserved", held_as=hold.ref)
+
+    def _reservations(self, transaction: Transaction, ids: Sequence[str]) -> list[Row]:
+        return transaction.select(sql.BY_ID, [key(f"id:{name}") for name in ids], self._holds)
 
     def claim_approved(self) -> Held | None:
         """Take the oldest approved write, to deliver it. Nobody else will be given it."""

@@ -9,6 +9,7 @@ from memsieve.errors import InputError
 from memsieve.gate import Gate
 from memsieve.ledger import chain, sql
 from memsieve.ledger.chain import Checkpoint, Verification
+from memsieve.ledger.database import DamagedError
 from memsieve.ledger.filing import Obstacles
 from memsieve.ledger.location import Location, open_database
 from memsieve.ledger.review import Review
@@ -55,8 +56,11 @@ class Ledger(Spaces):
     def verify(self, checkpoint: Checkpoint | str | None = None) -> Verification:
         """Check the chain, every row against it, and that it continues from the checkpoint."""
         earlier = None if checkpoint is None else Checkpoint.read(str(checkpoint))
-        with self._book.database.snapshot() as session:
-            return chain.verify(session, earlier)
+        try:
+            with self._book.database.snapshot() as session:
+                return chain.verify(session, earlier)
+        except DamagedError as error:
+            return Verification(Checkpoint(0, chain.GENESIS), problem=str(error))
 
     def checkpoint(self) -> Checkpoint:
         """Where the chain ends now. Keep it where the ledger's writers cannot change it."""

@@ -116,6 +116,13 @@ def recheck(transaction: Transaction, rows: Iterable[Row]) -> None:
             enter(transaction, row, "rechecked")
 
 
+def overtake_updates(transaction: Transaction, row: Row) -> None:
+    """A text written after an update was held is not stale. The hold still goes with the row."""
+    for hold in transaction.linked(row, (UPDATE,)):
+        row.links[hold.ref] = hold.links[row.ref] = DELIVERY
+        transaction.save(hold, "overtaken", other=row.ref)
+
+
 def erase(transaction: Transaction, rows: Iterable[Row]) -> int:
     """Erase rows, with the held writes that would update them or that became them."""
     doomed = {row.ref: row for row in rows}

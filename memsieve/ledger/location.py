@@ -24,7 +24,7 @@ def open_database(location: Location | None, *, create: bool) -> Database:
     try:
         database = _database(os.fspath(location), create)
         try:
-            database.prepare()
+            database.prepare(create=create)
         except LedgerError:
             database.close()
             raise

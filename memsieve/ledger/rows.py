@@ -10,8 +10,8 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from memsieve.adapters.base import content_hash
-from memsieve.errors import LedgerError
 from memsieve.gate import Assessment
+from memsieve.ledger.database import DamagedError
 from memsieve.schema import Trust
 
 Kind = Literal["own", "stored", "seen", "held"]
@@ -210,5 +210,5 @@ def read_row(columns: Sequence[Any]) -> Row:
     return Row(*fields)
 
 
-def damaged() -> LedgerError:
-    return LedgerError("a row of the ledger is damaged: run `memsieve verify`")
+def damaged() -> DamagedError:
+    return DamagedError("a row of the ledger is damaged: run `memsieve verify`")

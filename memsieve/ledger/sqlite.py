@@ -15,12 +15,13 @@ from typing import Any
 import orjson
 
 from memsieve.errors import LedgerError
-from memsieve.ledger.database import Database, Session
+from memsieve.ledger.database import DamagedError, Database, Session
 
 logger = logging.getLogger("memsieve")
 
 _PATIENCE = 30
 _SCRUB_PATIENCE = 5
+_CORRUPT = sqlite3.SQLITE_CORRUPT
 _DIALECT = {
     "integer": "INTEGER",
     "bytes": "BLOB",
@@ -174,8 +175,10 @@ class SQLite(Database):
                 connection.close()
 
     def _failure(self, verb: str, error: sqlite3.Error) -> LedgerError:
-        cause = str(error).partition(" with text ")[0]  # A decoding error quotes the value.
-        return LedgerError(f"the ledger {self.name} cannot be {verb}: {cause}")
+        cause, undecodable, _ = str(error).partition(" with text ")  # The rest quotes a value.
+        damaged = undecodable or getattr(error, "sqlite_errorcode", 0) & 0xFF == _CORRUPT
+        kind = DamagedError if damaged else LedgerError
+        return kind(f"the ledger {self.name} cannot be {verb}: {cause}")
 
 
 def _create(path: Path) -> None:

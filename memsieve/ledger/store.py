@@ -40,6 +40,7 @@ class Store(StoreJournal, Intents, Holds):
         with self._book.change() as transaction:
             if deleted:
                 links.erase(transaction, self._by_id(transaction, deleted).values())
+                links.erase(transaction, self._reservations(transaction, deleted))
             for row, memory in self._pair(transaction, stored):
                 filing.write(transaction, row, memory, self._obstacles, "written", transaction.at)
             if intent:

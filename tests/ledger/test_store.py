@@ -85,9 +85,7 @@ def test_a_foreign_or_withheld_memory_demotes_nothing(backend, rival):
 def test_a_less_trusted_memory_demotes_nothing(backend):
     old, new = backend.write("a", LIKES, "trusted"), backend.write("b", DISLIKES)
     assert backend.rules(old, trust="trusted") == ["default"]
-    assert backend.rules(new, trust="trusted") == ["superseded"] or "contested" in backend.rules(
-        new
-    )
+    assert backend.rules(new, trust="trusted") == ["contested"]
 
 
 def test_two_stores_never_affect_each_other(backends, ledger):
