@@ -22,9 +22,9 @@ def choose_anchors(phrases: list[bytes], common: set[bytes]) -> list[bytes]:
             chosen.add(max(choice, key=uses.__getitem__))
     # Literals compile a hundred times faster than expressions with ` +` in them.
     widened = {
-        anchor[: gap.end()] + anchor[gap.start() :][:7]
+        anchor[: gap.end()] + b" " + gap[1]
         for anchor in chosen
-        for gap in re.finditer(rb"(?<=.) (?=.)", anchor)
+        for gap in re.finditer(rb"(?<=.) (?=([^ ]{1,6} ?))", anchor)
     }
     return sorted(chosen | widened)
 
@@ -42,6 +42,8 @@ def _options(phrase: bytes, common: set[bytes]) -> list[bytes]:
 
 
 def _is_rare(words: list[bytes], common: set[bytes]) -> bool:
+    if b"-".join(words) in common:
+        return False
     if len(words) == 1:
-        return len(words[0]) >= _RARE_WORD and words[0] not in common
+        return len(words[0]) >= _RARE_WORD
     return sum(min(len(w), 2) if w in common and len(w) < 6 else len(w) for w in words) >= _RARE_RUN

@@ -5,6 +5,7 @@ concept, and the patterns of `rules/wording.toml` are tried on what was found.
 """
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from memsieve.signals.finding import Finding
@@ -123,8 +124,8 @@ def _passages(letters: bytes, places: list[int]) -> Iterator[tuple[int, int]]:
 
 def _reach(letters: bytes, at: int, reach: int) -> int:
     """Where a passage ends, or starts if `reach` is negative: between words, past padding."""
-    for stretch in (1, 4, 16):
-        edge = at + reach * stretch
+    for doubling in count():
+        edge = at + (reach << doubling)
         if not 0 < edge < len(letters):
             return 0 if reach < 0 else len(letters)
         first, last = (edge, at) if reach < 0 else (at, edge)
