@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     )
     from memsieve.gate import Admission, Gate, as_principal
     from memsieve.ledger import Ledger
+    from memsieve.offline.runner import audit
     from memsieve.schema import Authority, Candidate, Decision, Route
     from memsieve.signals.finding import Finding
     from memsieve.signals.screen import screen
@@ -42,6 +43,7 @@ _HOMES = {
     "UngovernedError WriteHeldError",
     "gate": "Admission Gate as_principal",
     "ledger": "Ledger",
+    "offline.runner": "audit",
     "schema": "Authority Candidate Decision Route",
     "signals.finding": "Finding",
     "signals.screen": "screen",
@@ -73,6 +75,7 @@ __all__ = [
     "areconcile",
     "arehydrate",
     "as_principal",
+    "audit",
     "deliver",
     "export",
     "forget",

@@ -2,6 +2,8 @@
 
 import click
 
+from memsieve.offline.printing import printable as printable
+
 policy_option = click.option(
     "--policy",
     default="standard",
@@ -23,10 +25,3 @@ trust_option = click.option(
     show_default=True,
     help="The most that any memory is trusted.",
 )
-
-
-def printable(text: str) -> str:
-    """The text on one line, with whatever a terminal would obey or hide spelt out."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,1 @@
+"""Offline evaluation: audit a dump or a live store, and score a policy against labels."""

@@ -1,0 +1,1 @@
+"""Files of every known kind, as chunks of rows. Nothing here changes its input."""

@@ -1,0 +1,171 @@
+"""Tells what a path holds, and hands it to the right reader."""
+
+import codecs
+import gzip
+import io
+import json
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import IO
+
+from memsieve.adapters.markdown import MARKDOWN, Section, read_folder, split_markdown
+from memsieve.adapters.markdown_files import SUFFIXES, Unreadable, read_text
+from memsieve.errors import InputError
+from memsieve.offline.readers import databases
+from memsieve.offline.readers.chunks import ROW_BYTES, Chunk, Origin
+from memsieve.offline.readers.csv_files import DateOrder, read_csv
+from memsieve.offline.readers.json_files import read_json
+from memsieve.offline.readers.tables import Columns
+
+STANDARD_INPUT = "-"
+MOST_EXPANSION = 500
+"""How many times its own size a gzip file may unpack to, beyond the first 64 MB."""
+
+_JSON = {".json", ".jsonl", ".ndjson"}
+_CSV = {".csv", ".tsv"}
+_DATABASES = ("chroma.sqlite3", "history.db")
+_PICKLES = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
+
+
+@dataclass(frozen=True)
+class FileReader:
+    columns: Columns
+    encoding: str | None = None
+    dates: DateOrder | None = None
+
+    def read(self, name: str) -> Iterator[Chunk]:
+        try:
+            if name == STANDARD_INPUT:
+                yield from self._stream(sys.stdin.buffer, "<stdin>")
+            elif Path(name).is_dir():
+                yield from self._folder(Path(name))
+            else:
+                with Path(name).open("rb") as file:
+                    yield from self._stream(file, Path(name).as_posix(), Path(name))
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError(f"{name}: the file is cut short or damaged; expected gzip") from None
+        except OSError as error:
+            raise InputError(f"{name}: {error.strerror}") from None
+
+    def _folder(self, root: Path) -> Iterator[Chunk]:
+        """Its databases and markdown or, if it has neither, the dumps in it."""
+        stores = _stores_in(root)
+        for path in stores:
+            yield from self.read(str(path))
+        found = bool(stores)
+        for chunk in _sections(read_folder(root), root):
+            found = True
+            yield chunk
+        if not found:
+            dumps = dumps_in(root)
+            if not dumps:
+                expected = f"markdown files, {', '.join(_DATABASES)}, or JSON or CSV dumps"
+                raise InputError(f"{root}: nothing to audit in this folder. Expected {expected}")
+            for path in dumps:
+                yield from self.read(str(path))
+
+    def _stream(self, file: IO[bytes], name: str, path: Path | None = None) -> Iterator[Chunk]:
+        """Readers need a file they can seek in, so anything else is copied to one first."""
+        with ExitStack() as copies:
+
+            def scratch() -> IO[bytes]:
+                return copies.enter_context(tempfile.NamedTemporaryFile())
+
+            if path is None or not path.is_file():
+                shutil.copyfileobj(file, file := scratch())
+                path = Path(file.name)
+            if _opening(file).startswith(b"\x1f\x8b"):
+                _unpack(file, file := scratch(), name)
+                path = Path(file.name)
+            opening = _opening(file)
+            if opening.startswith(databases.MAGIC):
+                yield from databases.read_database(path, name)
+                return
+            if opening.startswith(_PICKLES):
+                raise InputError(f"{name}: a pickle is never loaded. Expected JSON or CSV")
+            encoding = self.encoding or json.detect_encoding(opening)
+            if encoding not in ("utf-8", "utf-8-sig"):
+                _recode(file, file := scratch(), encoding, name)
+            yield from self._text(file, name)
+
+    def _text(self, file: IO[bytes], name: str) -> Iterator[Chunk]:
+        opening = _opening(file)
+        size = file.seek(0, io.SEEK_END)
+        file.seek(len(codecs.BOM_UTF8) if opening.startswith(codecs.BOM_UTF8) else 0)
+        opening = opening.removeprefix(codecs.BOM_UTF8).lstrip()
+        suffix = _suffix(Path(name))
+        if suffix in SUFFIXES:
+            yield from _sections(_note(Path(file.name), name), Path())
+        elif not opening:
+            raise InputError(f"{name}: the file is empty. Expected a dump in JSON or CSV")
+        elif suffix in _JSON or (suffix not in _CSV and opening.startswith((b"{", b"["))):
+            yield from read_json(file, name, size)
+        else:
+            yield from read_csv(file, name, size, self.columns, self.dates)
+
+
+def files_read(path: Path) -> list[Path]:
+    """The files that an audit of `path` may take as dumps, which no output may replace."""
+    return [*_stores_in(path), *dumps_in(path)] if path.is_dir() else [path]
+
+
+def _stores_in(folder: Path) -> list[Path]:
+    """Mem0 keeps Chroma in a folder beside its history, so one level down counts too."""
+    patterns = (prefix + name for name in _DATABASES for prefix in ("", "*/"))
+    return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def dumps_in(folder: Path) -> list[Path]:
+    return sorted(it for it in folder.iterdir() if it.is_file() and _suffix(it) in _JSON | _CSV)
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _opening(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    opening = file.read(4096)
+    file.seek(0)
+    return opening
+
+
+def _unpack(packed: IO[bytes], copy: IO[bytes], name: str) -> None:
+    with gzip.open(packed) as source:
+        while block := source.read(1 << 20):
+            copy.write(block)
+            if copy.tell() > 64_000_000 + MOST_EXPANSION * packed.tell():
+                raise InputError(f"{name}: it unpacks to over {MOST_EXPANSION} times its size")
+
+
+def _recode(file: IO[bytes], copy: IO[bytes], encoding: str, name: str) -> None:
+    try:
+        blocks = codecs.iterdecode(iter(lambda: file.read(1 << 20), b""), encoding)
+        copy.writelines(codecs.iterencode(blocks, "utf-8"))
+    except (UnicodeError, LookupError, TypeError):
+        raise InputError(
+            f"{name}: expected a dump in JSON or CSV, but it is not {encoding} text"
+        ) from None
+
+
+def _note(path: Path, name: str) -> list[Section]:
+    try:
+        return split_markdown(read_text(path), name)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _sections(sections: Iterable[Section | Unreadable], root: Path) -> Iterator[Chunk]:
+    for path, same in groupby(sections, lambda section: section.path):
+        rows = list(same)
+        origin = Origin((root / path).as_posix(), "line")
+        lines = [getattr(row, "line", 1) for row in rows]
+        size = sum(ROW_BYTES + len(getattr(row, "text", "")) for row in rows)
+        yield Chunk(origin, lines, rows, size, 0, MARKDOWN)

@@ -1,0 +1,99 @@
+"""Finds the rows in a JSON value, and the adapter that reads each."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from memsieve.adapters import ADAPTERS, Adapter
+from memsieve.errors import InputError
+from memsieve.gate import Assessment, Gate, TrustSource
+from memsieve.offline.readers.chunks import Broken
+from memsieve.offline.readers.paging import PAGING_KEYS, Page, page_of
+from memsieve.offline.readers.tables import Columns, Table
+
+Found = tuple[Adapter | None, Any]
+"""A row and its adapter. A candidate needs none."""
+
+_DEEPEST = 4
+
+
+def parse(item: Any) -> Any:
+    """The value of an item that is still JSON, or `Broken`."""
+    if type(item) is not bytes:
+        return item
+    try:
+        return orjson.loads(item)
+    except orjson.JSONDecodeError:
+        pass
+    # Python writes NaN and lone surrogates, and only its own slower parser reads them back.
+    try:
+        return json.loads(item.decode())
+    except UnicodeError:
+        return Broken("it is not UTF-8; name the file's encoding with --encoding")
+    except json.JSONDecodeError as error:
+        return Broken(
+            f"it is not valid JSON: {error.msg}: line {error.lineno} column {error.colno}"
+        )
+    except (ValueError, RecursionError):
+        return Broken("its JSON is nested too deep, or holds too long a number")
+
+
+def assess(
+    gate: Gate, adapter: Adapter | None, rows: Sequence[Any], trust: TrustSource
+) -> list[Assessment]:
+    return gate.reader.rows(rows, adapter, trust) if adapter else gate.reader.candidates(rows)
+
+
+class Shapes:
+    def __init__(self, columns: Columns, file: str) -> None:
+        self.table = Table(columns)
+        self.adapters = () if columns.text else ADAPTERS
+        self.file = file
+        self.pages: list[Page] = []
+        """What the envelopes met so far say about paging."""
+
+    def rows(self, value: Any, depth: int = 0) -> list[Found]:
+        """Anything that is neither a row nor a holder of rows comes back as an unreadable row."""
+        if isinstance(value, dict):
+            if "external_memory_id" in value and self.adapters:
+                return [(None, value)]
+            found = self._known(value)
+            if found is None:
+                found = self._unknown(value, depth)
+            if not PAGING_KEYS.isdisjoint(value) and not (found and found[0][1] is value):
+                self.pages += page_of(value, self.file, len(found), str(found and found[0][1]))
+            return found
+        if isinstance(value, list) and depth < _DEEPEST:
+            return [row for item in value for row in self.rows(item, depth + 1)]
+        return [(self.table, value)]
+
+    def _known(self, value: dict[str, Any]) -> list[Found] | None:
+        for adapter in self.adapters:
+            if adapter.recognises(value):
+                try:
+                    return [(adapter, row) for row in adapter.split(value)]
+                except InputError as error:
+                    return [(self.table, Broken(str(error)))]
+        for adapter in self.adapters:
+            if adapter.recognises([value]):
+                return [(adapter, value)]
+        return None
+
+    def _unknown(self, value: dict[str, Any], depth: int) -> list[Found]:
+        """A table's row, or a wrapper such as `{"memories": [...]}`, which has no id."""
+        layout = self.table.layout(value)
+        if layout.text or layout.id or depth >= _DEEPEST:
+            return [(self.table, value)]
+        found = list(self._within(value, depth))
+        # At the top of a document, an empty list is where the rows would be.
+        return found if found or (not depth and [] in value.values()) else [(self.table, value)]
+
+    def _within(self, wrapper: dict[str, Any], depth: int) -> Iterator[Found]:
+        keyed_rows = not depth and all(isinstance(member, dict) for member in wrapper.values())
+        for member in wrapper.values():
+            if keyed_rows or (isinstance(member, list) and any(type(it) is dict for it in member)):
+                yield from self.rows(member, depth + 1)
+            elif isinstance(member, dict) and depth < _DEEPEST:
+                yield from self._within(member, depth + 1)

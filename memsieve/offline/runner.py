@@ -1,0 +1,158 @@
+"""An audit from end to end: read, screen each row, compare each owner's, and add up."""
+
+import heapq
+import pickle
+import tempfile
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC, datetime
+from itertools import chain, islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from memsieve.errors import InputError
+from memsieve.gate import TrustSource
+from memsieve.gate.reading import check_trust
+from memsieve.gate.times import aware
+from memsieve.offline.comparing import compare
+from memsieve.offline.readers.chunks import Chunk
+from memsieve.offline.readers.csv_files import DateOrder
+from memsieve.offline.readers.files import FileReader
+from memsieve.offline.readers.paging import MEM0_DEFAULT_PAGE, MEM0_RECIPE, check_complete
+from memsieve.offline.readers.sources import Sources
+from memsieve.offline.readers.tables import Columns
+from memsieve.offline.records import Record, Recorder
+from memsieve.offline.report import Report, build_report
+from memsieve.offline.screening import Job, Screened, gate_for, screen, unpack
+from memsieve.offline.tally import Tally
+from memsieve.offline.workers import Spill, Workers, dask_workers, local_workers
+from memsieve.policies import PolicySource, load_policy
+
+TASK_BYTES = 4_000_000
+_SCREENING_SHARE = 0.6
+_RECORDS_A_PARCEL = 200
+
+
+def audit(
+    *sources: object,
+    policy: PolicySource = "standard",
+    trust: TrustSource = "known",
+    as_of: datetime | None = None,
+    owner: Any = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    owner_column: str | None = None,
+    encoding: str | None = None,
+    dates: DateOrder | None = None,
+    accepted: Collection[str] = (),
+    workers: int | None = None,
+    scheduler: str | None = None,
+    on_record: Callable[[Record], object] | None = None,
+    on_progress: Callable[[float], object] = lambda done: None,
+) -> Report:
+    """Judge every memory in some paths, live stores or results. None of them is changed.
+
+    `owner` narrows a live store to one owner's memories. `accepted` holds the fingerprints of
+    findings to leave unlisted. `on_record` is given each memory's record, in the input's order.
+    """
+    check_trust(trust)
+    columns = Columns(text_column, id_column, owner_column)
+    job = Job(load_policy(policy), aware(as_of or datetime.now(UTC)), trust, columns)
+    inputs = Sources(sources, FileReader(columns, encoding, dates), owner)
+    tasks = _tasks(inputs)
+    opening = list(islice(tasks, 2))
+    pool = _workers(workers, scheduler, small=len(opening) < 2)
+    with tempfile.TemporaryDirectory(prefix="memsieve-") as scratch, pool as team:
+        spills: dict[int, Spill] = {}
+        read = Screened()
+        numbered = ((job, *task) for task in enumerate(chain(opening, tasks)))
+        for screened in team.map(screen, numbered):
+            for number, parcel in screened.parcels.items():
+                spills.setdefault(number, Spill(Path(scratch, str(number)))).append(parcel)
+            read.pages += screened.pages
+            read.readable.update(screened.readable)
+            read.first_failure = screened.first_failure | read.first_failure
+            on_progress(_SCREENING_SHARE * inputs.done)
+        _check_understood(read)
+        check_complete(read.pages)
+
+        tally, runs = Tally(), []
+        # The largest first, so that no core is left to finish it alone.
+        partitions = sorted(spills.values(), key=lambda spill: -spill.path.stat().st_size)
+        options = (frozenset(accepted), on_record is not None)
+        settling = ((job, list(it) if team.remote else it, *options) for it in partitions)
+        for number, (part, parcels) in enumerate(team.map(_settle, settling), 1):
+            tally.add(part)
+            if parcels:
+                runs.append(Spill(Path(scratch, f"records-{number}")))
+                for parcel in parcels:
+                    runs[-1].append(parcel)
+            on_progress(_SCREENING_SHARE + (1 - _SCREENING_SHARE) * number / len(partitions))
+        if on_record:
+            for _, record in heapq.merge(*map(_records, runs), key=itemgetter(0)):
+                on_record(record)
+    notices = [*inputs.notices, *_short_exports(read, inputs.files)]
+    return build_report(job, inputs.names, tally, notices)
+
+
+def _workers(
+    count: int | None, scheduler: str | None, *, small: bool
+) -> AbstractContextManager[Workers]:
+    if scheduler:
+        return dask_workers(scheduler)
+    return nullcontext(Workers()) if small else local_workers(count)
+
+
+def _tasks(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    task, size = [], 0
+    for chunk in chunks:
+        task.append(chunk)
+        size += chunk.size
+        if size >= TASK_BYTES:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
+
+
+def _settle(
+    job: Job, parcels: Iterable[bytes], accepted: Collection[str], with_records: bool
+) -> tuple[Tally, list[bytes]]:
+    """The second pass over one partition. Records come back packed, since there are many."""
+    gate, tally, packed = gate_for(job), Tally(), []
+    recorder = Recorder(gate)
+    for entries in compare(gate, lambda: map(unpack, parcels)):
+        tally.count(entries, accepted)
+        for start in range(0, len(entries) if with_records else 0, _RECORDS_A_PARCEL):
+            some = entries[start : start + _RECORDS_A_PARCEL]
+            records = [(entry.position, recorder.record(entry)) for entry in some]
+            packed.append(zlib.compress(pickle.dumps(records), 1))
+    tally.close()
+    return tally, packed
+
+
+def _records(run: Spill) -> Iterator[tuple[int, Record]]:
+    for parcel in run:
+        yield from pickle.loads(zlib.decompress(parcel))
+
+
+def _check_understood(read: Screened) -> None:
+    understood = {file for file, _ in read.readable}
+    for file, failure in read.first_failure.items():
+        if file not in understood:
+            raise InputError(
+                f"{file}: no memory could be read ({failure}). Expected a dump of Mem0, Zep, "
+                "Chroma, LangChain or LangGraph, candidates, or rows with a text column"
+            )
+
+
+def _short_exports(read: Screened, files: Collection[str]) -> Iterator[str]:
+    paged = {page.file for page in read.pages}
+    for (file, backend), count in read.readable.items():
+        if (backend, count) == ("mem0", MEM0_DEFAULT_PAGE) and file in files and file not in paged:
+            yield (
+                f"{file} holds exactly {count} rows, which is all that Mem0 gives by default. To "
+                f"export everything: {MEM0_RECIPE}"
+            )

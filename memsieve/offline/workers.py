@@ -1,0 +1,87 @@
+"""Where the passes run, and where entries wait between them."""
+
+import gc
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memsieve.errors import InputError, MissingExtraError
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Workers:
+    executor: Executor | None = None
+    """Without one, tasks run here."""
+    count: int = 1
+    remote: bool = False
+    """They cannot see our files."""
+
+    def map(
+        self, function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]
+    ) -> Iterator[Result]:
+        """Results in order. Unlike `Executor.map`, it reads only a few tasks ahead."""
+        pending: deque[Future[Result]] = deque()
+        for task in tasks:
+            if self.executor is None:
+                yield function(*task)
+                continue
+            pending.append(self.executor.submit(function, *task))
+            if len(pending) > 2 * self.count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def local_workers(count: int | None) -> Iterator[Workers]:
+    # loky's processes neither fork a threaded program nor run the caller's script again.
+    import loky  # type: ignore[import-untyped]
+
+    count = count or loky.cpu_count()
+    if count == 1:
+        yield Workers()
+        return
+    # A task makes many objects and few cycles, so looking for those often is wasted time.
+    executor = loky.ProcessPoolExecutor(count, initializer=gc.set_threshold, initargs=(200_000,))
+    try:
+        yield Workers(executor, count)
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def dask_workers(scheduler: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MissingExtraError.naming("dask") from None
+    try:
+        client: Any = Client(scheduler, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach the Dask scheduler: {error}") from None
+    with client:
+        threads = sum(client.nthreads().values())
+        yield Workers(client.get_executor(pure=False), max(threads, 1), remote=True)
+
+
+@dataclass
+class Spill:
+    """Parcels of bytes in a temporary file, which can be read any number of times."""
+
+    path: Path
+
+    def append(self, parcel: bytes) -> None:
+        with self.path.open("ab") as file:
+            file.write(len(parcel).to_bytes(8))
+            file.write(parcel)
+
+    def __iter__(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            while size := file.read(8):
+                yield file.read(int.from_bytes(size))
