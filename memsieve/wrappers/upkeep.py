@@ -112,8 +112,11 @@ async def _reconcile(session: Session, owner: Principal | None = None) -> Reconc
     scope = None
     if owner is not None:
         scope = await session.governor.backend.stored_as(session, _one_owner(owner))
+    listed_at = session.governor.gate.now()
     present = session.judge_alone(await everything(session, scope or {}))
-    return await session.ledger(_store(session).reconcile, present, owner=scope)
+    return await session.ledger(
+        _store(session).reconcile, present, owner=scope, listed_at=listed_at
+    )
 
 
 async def _export(session: Session, owner: Principal) -> dict[str, Any]:
@@ -156,6 +159,8 @@ def _one_owner(owner: Principal) -> Owner:
 
 
 def _store(session: Session) -> Store:
+    if not session.governor.backend.is_store:
+        raise session.governor.backend.cannot("keep memories")
     if session.governor.store is None:
         raise LedgerError("this client was wrapped with ledger=None, so it has no ledger")
     return session.governor.store

@@ -175,6 +175,7 @@ async def settle(session: Session) -> None:
 
 
 async def _settle(session: Session, store: Store, intent: Intent) -> None:
+    listed_at = session.governor.gate.now()
     if intent.ids:
         batch = session.assess(await session.governor.backend.fetch(session, intent.ids))
     else:
@@ -186,7 +187,11 @@ async def _settle(session: Session, store: Store, intent: Intent) -> None:
             memory.lower("trust", intent.trust)
     owner = None if intent.ids else intent.owner or None
     await session.ledger(
-        store.reconcile, session.judge_alone(batch), owner=owner, ids=intent.ids or None
+        store.reconcile,
+        session.judge_alone(batch),
+        owner=owner,
+        ids=intent.ids or None,
+        listed_at=listed_at,
     )
     await session.ledger(store.abort, intent)
 
