@@ -61,6 +61,8 @@ class Backend(ABC):
     adapter: Adapter
     table: Table
     search_method = "search"
+    is_store = True
+    """False for a client that only hands out stores."""
     retains = "Whatever the store keeps after a delete, such as its logs and backups."
     """What is left in the backend after `remove`, in a sentence."""
 
