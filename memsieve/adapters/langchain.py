@@ -23,12 +23,18 @@ def _fields(document: object) -> Mapping[str, Any] | None:
     return None
 
 
+def _is_numeric(node: object) -> bool:
+    if isinstance(node, list):
+        return all(isinstance(it, float | int) for it in node)
+    return isinstance(node, Real) or hasattr(node, "tolist")
+
+
 def _is_pair(row: object) -> bool:
     """A document with its score, or with its vector."""
     return (
         isinstance(row, list | tuple)
         and len(row) == 2
-        and (isinstance(row[1], Real | list) or hasattr(row[1], "tolist"))
+        and _is_numeric(row[1])
         and _fields(row[0]) is not None
     )
 
@@ -63,7 +69,7 @@ class LangChainAdapter(Adapter):
         raise self.unknown_shape(result)
 
     def describe(self, row: Any) -> Description:
-        document, score = row if isinstance(row, list | tuple) else (row, None)
+        document, score = row if _is_pair(row) else (row, None)
         fields = _fields(document)
         if fields is None:
             raise self.unknown_shape(document)
