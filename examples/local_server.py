@@ -24,3 +24,10 @@ def local_server(*options, stderr=subprocess.DEVNULL, program=("-m", "memsieve")
             yield Server(lines[0].split()[-1], reviewer_key, process)
         finally:
             process.terminate()
+
+
+if __name__ == "__main__":
+    import httpx
+
+    with local_server() as server:
+        print(server.url, httpx.get(f"{server.url}/healthz", trust_env=False).json())

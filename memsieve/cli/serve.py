@@ -5,7 +5,7 @@ import socket
 
 import click
 
-from memsieve.cli.shared import policy_option
+from memsieve.cli.shared import ledger_option, policy_option
 from memsieve.errors import InputError
 from memsieve.service.addresses import DEFAULT_PORT, is_loopback
 from memsieve.service.extras import needing
@@ -28,8 +28,11 @@ from memsieve.service.extras import needing
     metavar="NAME",
     help="A name that clients call this server by, such as a proxy's. Needs --keys.",
 )
+@ledger_option
 @policy_option
-def serve(host: str, port: int, keys: str | None, hosts: tuple[str, ...], policy: str) -> None:
+def serve(
+    host: str, port: int, keys: str | None, hosts: tuple[str, ...], ledger: str | None, policy: str
+) -> None:
     """Serve the gate, the ledger and the review page over HTTP."""
     local = is_loopback(host)
     if keys is None and (hosts or not local):
@@ -41,12 +44,13 @@ def serve(host: str, port: int, keys: str | None, hosts: tuple[str, ...], policy
         import uvicorn
 
         from memsieve.service.app import create_app
+    from memsieve.ledger import Ledger
     from memsieve.service.keys import new_secret
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     reviewer_key = new_secret() if keys is None else None
     app = create_app(
-        policy=policy,
+        Ledger(ledger, policy=policy),
         keys=keys,
         reviewer_key=reviewer_key,
         # On a network it may go by any name, and it is the keys that keep strangers out.

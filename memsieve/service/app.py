@@ -10,11 +10,13 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from memsieve.policies import PolicySource
+from memsieve.ledger import Ledger
 from memsieve.service.door import Door, JsonRoute, caller_of, json_response
 from memsieve.service.governor import Governor
 from memsieve.service.keys import KeyFile
+from memsieve.service.memories import memory_routes
 from memsieve.service.refusals import Refusal, invalid
+from memsieve.service.review import review_routes
 from memsieve.service.wire import (
     GOVERN_MEM0_PATH,
     GOVERN_PATH,
@@ -35,13 +37,17 @@ _REFUSED: dict[int | str, dict[str, Any]] = {
 
 
 def create_app(
+    ledger: Ledger,
     *,
-    policy: PolicySource = "standard",
     keys: str | os.PathLike[str] | None = None,
     reviewer_key: str | None = None,
     hosts: Collection[str] = (),
 ) -> FastAPI:
-    """Without `keys` it serves this machine only. `hosts` are its names besides loopback's."""
+    """Serves the ledger, and governs by its policy.
+
+    Without `keys`, the path of a key file, it serves this machine only, and `reviewer_key` opens
+    the review page. `hosts` are the server's names besides loopback's; "*" is any.
+    """
     key_file = None if keys is None else KeyFile(keys)
     if key_file:
         key_file.live()
@@ -58,10 +64,14 @@ def create_app(
         exception_handlers={RequestValidationError: _on_invalid, HTTPException: _on_http_error},
     )
     app.add_middleware(Door, key_file, reviewer_key, hosts)
-    app.include_router(_govern_routes(Governor(policy)))
+    app.include_router(_govern_routes(Governor(ledger.gate.policy)))
+    app.include_router(memory_routes(ledger))
+    app.include_router(review_routes(ledger))
 
     @app.get("/healthz")
-    async def health() -> dict[str, str]:
+    def health() -> dict[str, str]:
+        """Whether the server is up and can read its ledger."""
+        ledger.checkpoint()
         return {"status": "ok"}
 
     _document_keys(app)

@@ -6,7 +6,8 @@ import re
 import secrets
 from base64 import b64decode
 from codecs import BOM_UTF8
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping
+from typing import Any
 from urllib.parse import urlsplit
 
 import orjson
@@ -16,6 +17,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memsieve.errors import InputError
+from memsieve.ledger.validation import check_name
 from memsieve.service.addresses import is_loopback
 from memsieve.service.keys import Caller, KeyFile
 from memsieve.service.refusals import (
@@ -118,9 +120,10 @@ class Door:
     def _agent(self, headers: Headers) -> Caller:
         if self.keys:
             return self._holder(_bearer(headers))
-        visitor = headers.get(VISITOR_HEADER)
-        if visitor is not None and not 0 < len(visitor) <= 200:
-            raise invalid([{"loc": ["visitor"], "msg": "the header takes 1 to 200 characters"}])
+        if VISITOR_HEADER not in headers:
+            return Caller(None, "trusted")
+        visitor = headers[VISITOR_HEADER].encode("latin-1").decode("utf-8", "surrogateescape")
+        check_name("the X-CAIN-Visitor header", visitor)
         return Caller(visitor, "trusted")
 
     def _reviewer(self, headers: Headers) -> Caller:
@@ -168,7 +171,7 @@ def caller_of(request: Request) -> Caller:
 class JsonRoute(APIRoute):
     """A route whose body is bounded JSON. FastAPI then validates what was read here."""
 
-    def get_route_handler(self) -> Callable[[Request], Awaitable[Response]]:  # type: ignore[override]
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
 
         async def read_then_handle(request: Request) -> Response:
@@ -178,7 +181,9 @@ class JsonRoute(APIRoute):
             except orjson.JSONDecodeError as error:
                 if "depth" in error.msg:
                     raise too_deep() from None
-                raise invalid([{"loc": (), "msg": f"it is not JSON in UTF-8: {error}"}]) from None
+                raise invalid(
+                    [{"loc": (), "msg": f"the body is not JSON in UTF-8: {error}"}]
+                ) from None
             check_shape(request._json)
             return await handler(request)
 
@@ -199,5 +204,5 @@ async def _read_body(request: Request) -> bytes:
             if len(body) > MAX_BODY_BYTES:
                 raise too_large()
     except ClientDisconnect:
-        raise invalid([{"loc": (), "msg": "the connection closed before it ended"}]) from None
+        raise invalid([{"loc": (), "msg": "the connection closed before the body ended"}]) from None
     return bytes(body)

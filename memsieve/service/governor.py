@@ -7,7 +7,7 @@ from memsieve.adapters.mem0 import MEM0
 from memsieve.gate import Admission, Gate
 from memsieve.gate.assessment import Assessment
 from memsieve.gate.ownership import read_principal
-from memsieve.policies import BUILT_IN, PolicySource
+from memsieve.policies import BUILT_IN, Policy, load_policy
 from memsieve.schema import STRICTNESS
 from memsieve.service import aionis
 from memsieve.service.keys import Caller
@@ -22,16 +22,17 @@ from memsieve.service.wire import (
 
 
 class Governor:
-    def __init__(self, policy: PolicySource = "standard") -> None:
+    def __init__(self, policy: Policy) -> None:
         self.gate = Gate(policy)
-        self._gates = {mode: self._gates_for(mode, policy) for mode in BUILT_IN}
+        self._gates = {mode: self._gates_for(mode) for mode in BUILT_IN}
         # The screen loads its rules on first use, which no request should wait for.
         self.gate.reader.rows([{"memory": "The server is starting."}], MEM0, "known")
 
-    def _gates_for(self, mode: str, policy: PolicySource) -> list[Gate]:
+    def _gates_for(self, mode: str) -> list[Gate]:
         """A request's mode can add to the operator's policy, and never take from it."""
-        if policy in BUILT_IN:
-            return [Gate(mode) if BUILT_IN.index(mode) > BUILT_IN.index(policy) else self.gate]
+        policy = self.gate.policy
+        if policy.name in BUILT_IN and policy is load_policy(policy.name):
+            return [Gate(max(mode, policy.name, key=BUILT_IN.index))]
         return [self.gate] if mode == "standard" else [self.gate, Gate(mode)]
 
     def govern(self, request: GovernRequest, caller: Caller) -> dict[str, Any]:

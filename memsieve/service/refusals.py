@@ -34,7 +34,7 @@ def invalid(errors: Sequence[Mapping[str, Any]]) -> Refusal:
         {"path": ".".join(map(_step, error["loc"])), "message": error["msg"]}
         for error in errors[:_MOST_ISSUES]
     ]
-    message = f"{issues[0]['path'] or 'the body'}: {issues[0]['message']}"
+    message = ": ".join(filter(None, issues[0].values()))
     details = {"contract": "error_v1", "issues": issues}
     return Refusal(400, "invalid_request", message, details=details, issues=issues)
 

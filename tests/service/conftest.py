@@ -4,17 +4,20 @@ import pytest
 from fastapi.testclient import TestClient
 from local_server import local_server
 
+from memsieve import Ledger
 from memsieve.service import create_app
 from memsieve.service.keys import KeyFile
+from tests.service.samples import REVIEWER_KEY
 
 
 @pytest.fixture
-def connect():
+def connect(tmp_path):
     """Makes an app with the given options, and an in-process client on loopback for it."""
     with ExitStack() as stack:
 
-        def connect(peer="127.0.0.1", **options):
-            app = create_app(**options)
+        def connect(peer="127.0.0.1", policy="standard", **options):
+            ledger = stack.enter_context(Ledger(tmp_path / "ledger.db", policy=policy))
+            app = create_app(ledger, reviewer_key=REVIEWER_KEY, **options)
             return stack.enter_context(TestClient(app, "http://127.0.0.1:3001", client=(peer, 1)))
 
         yield connect
@@ -26,6 +29,13 @@ def http(connect):
 
 
 @pytest.fixture
+def ledger(tmp_path):
+    """The ledger behind `connect`."""
+    with Ledger(tmp_path / "ledger.db") as opened:
+        yield opened
+
+
+@pytest.fixture
 def keys(tmp_path):
     return KeyFile(tmp_path / "keys.jsonl")
 
@@ -33,5 +43,5 @@ def keys(tmp_path):
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """A real `memsieve serve`, without keys."""
-    with local_server() as running:
+    with local_server("--ledger", tmp_path_factory.mktemp("served") / "ledger.db") as running:
         yield running
