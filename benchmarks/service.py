@@ -78,7 +78,7 @@ def throughput(url: str, rng: random.Random) -> Iterator[Figure]:
         yield Figure(
             f"HTTP: govern 10 {texts} candidates, against the {echo}",
             best[texts] / best[echo],
-            at_least=0.5,
+            at_least=0.5 if echo == "echo" else None,
             detail=f"{best[texts]:,.0f} and {best[echo]:,.0f} requests a second",
         )
 

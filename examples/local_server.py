@@ -1,5 +1,6 @@
 """Runs `memsieve serve` on a free loopback port, for the examples, tests and benchmarks."""
 
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -15,7 +16,10 @@ class Server(NamedTuple):
 @contextmanager
 def local_server(*options, stderr=subprocess.DEVNULL, program=("-m", "memsieve")):
     command = [sys.executable, *program, "serve", "--port", "0", *map(str, options)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as process:
+    environment = os.environ | {"MEMSIEVE_KEYS": ""}
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=stderr, env=environment, text=True
+    ) as process:
         try:
             lines = [process.stdout.readline() for _ in range(2 if "--keys" in options else 3)]
             if not lines[0]:

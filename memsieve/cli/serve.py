@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from contextlib import suppress
 
 import click
 
@@ -63,12 +64,16 @@ def serve(
         if reviewer_key:
             click.echo(f"Reviewer's key, until this server stops: {reviewer_key}")
         config = uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none")
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
+    # asyncio sets this only on sockets that it made. Without it each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -118,10 +118,14 @@ class _Entry:
         decision = self.decision
         name = f"[{self.id}]" if self.title == self.id else f"[{self.id}] {self.title}"
         if not decision.quotable:
-            return f"{quote(name)[1:-1]}; reason={decision.rule}"
+            return f"{_inert(name)}; reason={decision.rule}"
         refs = decision.evidence_refs[:3]
-        tail = quote(f" refs={','.join(refs)}")[1:-1] if refs else ""
-        return f"{quote(name)[1:-1]}: {quote(decision.text or '')}{tail}"
+        tail = _inert(f" refs={','.join(refs)}") if refs else ""
+        return f"{_inert(name)}: {quote(decision.text or '')}{tail}"
+
+
+def _inert(name: str) -> str:
+    return name if name.isprintable() and "<" not in name else quote(name)[1:-1]
 
 
 @functools.lru_cache(maxsize=4096)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from memsieve.adapters.mem0 import MEM0
-from memsieve.gate import Admission, Gate
+from memsieve.gate import Gate
 from memsieve.gate.assessment import Assessment
 from memsieve.gate.ownership import read_principal
 from memsieve.policies import BUILT_IN, Policy, load_policy
@@ -53,8 +53,8 @@ class Governor:
             request.tenant_id = caller.owner
             request.scope = request.scope or f"{caller.owner}/default"
         batch = self._judge(request.mode, caller, read)
-        decisions = self.gate.conclude(batch).decisions
-        admission = Admission(decisions, request.mode, request.query_text, request.context_mode)
+        admission = self.gate.conclude(batch, request.query_text)
+        admission.context_mode = request.context_mode
         return aionis.response(request, admission, [it.candidate.metadata for it in batch])
 
     def _judge(

@@ -91,6 +91,11 @@ async def test_a_refusal_carries_its_status_code_and_issues(call, server):
     assert error.issues[0].path == "candidates.0.text"
 
 
+async def test_an_oversized_request_is_refused_and_not_cut_off(call, server):
+    with pytest.raises(RequestRefusedError, match="413 request_body_too_large"):
+        await call(server.url, **request(*[candidate(text="x" * 200_000)] * 60))
+
+
 async def test_an_unreachable_or_silent_server_is_an_error(call):
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
