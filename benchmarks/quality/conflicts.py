@@ -6,6 +6,7 @@ sets in `data/` are measured.
 
 import gzip
 import json
+import logging
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -86,6 +87,7 @@ def _padded_rates(path: Path, padding: Sequence[str]) -> str:
 @click.argument("shared", required=False, type=click.Path(exists=True, path_type=Path))
 def main(shared: Path | None) -> None:
     """Print the rates. SHARED is the folder that holds `corpora/`."""
+    logging.getLogger("memsieve").setLevel(logging.ERROR)  # every withheld row logs a warning
     corpora = sorted((shared / "corpora").glob("pairs-*")) if shared else []
     click.echo("Pairs flagged")
     for line in _pair_rates([*sorted(DATA.glob("pairs-*.jsonl")), *corpora]):

@@ -64,6 +64,8 @@ def test_a_conflict_is_found_named_and_reachable_by_key(older, newer, kind):
         ("Run migrations with the release script", "Never run migrations on Friday"),
         ("Run migrations with the script", "Do not forget to run migrations with the script"),
         ("Is happy", "Is not unhappy"),
+        ("The server has 8 cores", "The server stopped"),
+        ("Her son plays chess", "Her son has left"),
         ("Ticket 4411 is open", "Ticket 4412 is closed"),
         ("The timeout is 60 seconds", "The timeout is 1 minute"),
         ("Drinks coffee", "Does she not drink coffee?"),

@@ -1,20 +1,22 @@
-"""Which memories of one owner contradict each other. See docs/conflicts.md."""
+"""Which memories of one owner contradict each other. See docs/conflicts.md.
+
+Every text is sketched. The parser is imported, and run, only for the few that the sieve picks out.
+"""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memsieve.signals.conflicts.keywords import terms
-from memsieve.signals.conflicts.readings import Kind, compare, read_closely
 from memsieve.signals.conflicts.sieve import suspects
 from memsieve.signals.conflicts.sketches import Sketch, sketch
+from memsieve.signals.conflicts.vocabulary import Kind
+
+if TYPE_CHECKING:
+    from memsieve.signals.conflicts.readings import Reading
 
 __all__ = ["Claim", "Kind", "contradiction", "find_conflicts", "read_claim", "terms"]
 
 _MAX_CHARACTERS = 2000
-_PER_KEY = 4
-_COMPARISONS = 8
-_RIVALS = 3
 
 
 class Claim(NamedTuple):
@@ -26,12 +28,12 @@ class Claim(NamedTuple):
     @property
     def keys(self) -> tuple[str, ...]:
         """Where to file this memory."""
-        return read_closely(self.text).keys_and_probes[0]
+        return _reading(self).keys_and_probes[0]
 
     @property
     def probes(self) -> tuple[str, ...]:
         """Where to look for memories that this one may contradict, the most selective first."""
-        return read_closely(self.text).keys_and_probes[1]
+        return _reading(self).keys_and_probes[1]
 
     def __repr__(self) -> str:
         return "Claim(...)"  # the text may be withheld
@@ -45,7 +47,9 @@ def read_claim(text: str) -> Claim:
 
 def contradiction(older: Claim, newer: Claim) -> Kind | None:
     """How the newer claim contradicts the older, if it does."""
-    return compare(read_closely(older.text), read_closely(newer.text))
+    from memsieve.signals.conflicts.readings import compare
+
+    return compare(_reading(older), _reading(newer))
 
 
 def find_conflicts(claims: Sequence[Claim]) -> Iterator[tuple[int, int, Kind]]:
@@ -57,31 +61,13 @@ def find_conflicts(claims: Sequence[Claim]) -> Iterator[tuple[int, int, Kind]]:
         return
     texts, sketches = zip(*claims, strict=True)
     pairs, crowd = suspects(texts, sketches)
-    for conflict in _among(crowd, texts) if crowd else ():
-        pairs.discard(conflict[:2])
-        yield conflict
-    for older, newer in sorted(pairs, reverse=True):
-        if kind := contradiction(claims[older], claims[newer]):
-            yield older, newer, kind
+    if pairs or crowd:
+        from memsieve.signals.conflicts.search import confirm
+
+        yield from confirm(pairs, crowd, texts)
 
 
-def _among(crowd: set[int], texts: Sequence[str]) -> Iterator[tuple[int, int, Kind]]:
-    """Walk back in time, comparing each text with the later ones whose probes meet its keys."""
-    later: dict[str, list[int]] = {}
-    seen: set[str] = set()
-    for at in sorted(crowd, reverse=True):
-        reading = read_closely(texts[at])
-        keys, probes = reading.keys_and_probes
-        candidates = dict.fromkeys(other for key in keys for other in later.get(key, ()))
-        kinds = (
-            (other, compare(reading, read_closely(texts[other])))
-            for other in islice(candidates, _COMPARISONS)
-        )
-        yield from islice(((at, other, kind) for other, kind in kinds if kind), _RIVALS)
-        if texts[at] not in seen:  # repeats are not votes, and crowd nothing out
-            seen.add(texts[at])
-            for probe in probes:
-                filed = later.setdefault(probe, [])
-                if len(filed) == _PER_KEY:
-                    del filed[_PER_KEY // 2]  # keep the newest and the nearest
-                filed.append(at)
+def _reading(claim: Claim) -> "Reading":
+    from memsieve.signals.conflicts.readings import read_closely
+
+    return read_closely(claim.text)

@@ -132,4 +132,4 @@ def _opposed(older: Clause, newer: Clause) -> bool:
     shared, others = len(older.terms) - len(old), min(len(old), len(new)) - 1
     if others:
         return bool(older.subject or older.pronoun) and shared > 3 * others
-    return len(old) == len(new) or shared > (max(len(old), len(new)) > 2)
+    return len(old) == len(new) or max(len(old), len(new)) <= shared + 1

@@ -19,6 +19,7 @@ from memsieve.signals.conflicts.vocabulary import (
     HAVE,
     LIKE,
     PEOPLE,
+    SEVERAL,
     VERBAL,
     term_set,
 )
@@ -87,7 +88,7 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     roles = {word.role for word in words}
     degree = NOTHING
     if "degree" in roles:
-        degree = frozenset(word.text for word in words if word.role == "degree")
+        degree = frozenset(word.text for word in words[1:] if word.role == "degree")
         degree -= {"much"} if words[-1].text == "much" else NOTHING  # "does not like it much"
         words = [word for word in words if word.role != "degree"]
     start = find_verb(words)
@@ -115,7 +116,8 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     clause.added = "addition" in roles
     # "I don't think I like it" asserts no liking.
     reported = previous and opener in _PERSONAL and (previous.hedged or previous.denied)
-    clause.hedged = "hedge" in roles or bool(reported)
+    one_of_several = opener == "who" and not subject.isdisjoint(SEVERAL)  # "a cousin who"
+    clause.hedged = "hedge" in roles or bool(reported) or one_of_several
     if head:
         # In "Ward manager", the capital only opens the sentence.
         opens = len(head) > 1 and head[1].role == "content" and not head[1].capital

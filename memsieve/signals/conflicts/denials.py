@@ -7,6 +7,7 @@ from memsieve.signals.conflicts.values import kind_of
 from memsieve.signals.conflicts.vocabulary import (
     BROADER,
     COLLECTIVE,
+    GENERIC,
     HAVE,
     HOLDING_VERBS,
     LIGHT_VERBS,
@@ -26,7 +27,8 @@ _BELONGING = term_set(
 _BEING = term_set("be go visit travel live work have")
 _ACQUIRING = term_set("buy adopt join")
 _ENJOYING = term_set("eat drink play watch listen")
-_UNDERSTOOD = _ENJOYING | term_set("go music")
+_UNDERSTOOD = _ENJOYING | term_set("go")
+_TAKING = term_set("take accept wear need")
 _OPERATING = term_set("use have drive ride rent wear take keep eat drink")
 _EMPLOYED = term_set("have job work")
 _NOT_NOUNS = term_set("when before after most more last next today tonight alone together best")
@@ -82,9 +84,15 @@ def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
     ):
         return False  # "retired from the railway" does not deny every mention of one
     missing = denial.terms - stated
+    if denial.terms - denial.subject - GENERIC - {denial.verb}:
+        missing -= GENERIC
+    if _cue(denial) in ("dropped", "left") and denial_is_newer and not denial.subject:
+        return False  # these have everyday senses, which `_ends` has told apart
     if not _same_time(denial, claim):
         return False
     if not same_subject(denial, claim):
+        if denial.verb == claim.verb and denial.passive != claim.passive and not missing:
+            return True  # "X is not supported", "the app supports X"
         # "There is no X" and "No X does" deny it of everything.
         universal = denial.subject == {"there"} or (
             not denial.subject and any(word.text == "no" for word in denial.words[:1])
@@ -111,13 +119,15 @@ def _same_time(denial: Clause, claim: Clause) -> bool:
 
 def _verb_is_implied(missing: frozenset[str], denial: Clause, claim: Clause) -> bool:
     """Whoever "does not eat meat" does not love steak; whoever has no car drives none."""
-    if denial.verb == claim.verb == LIKE and missing <= _UNDERSTOOD:  # "jazz" is "jazz music"
-        same_activity = "music" in missing or (claim.terms - denial.terms).isdisjoint(_UNDERSTOOD)
+    if denial.verb == claim.verb == LIKE and missing <= _UNDERSTOOD:  # "going to the beach"
+        same_activity = (claim.terms - denial.terms).isdisjoint(_UNDERSTOOD)
         return same_activity and len(denial.terms - missing - denial.subject) > 1
     if missing != {denial.verb} or not denial.terms - missing - denial.subject:
         return False
     if denial.verb in _ENJOYING:
         return claim.verb == LIKE
+    if denial.verb in _TAKING:  # "does not need glasses", "will not take cash"
+        return claim.verb in _TAKING | {USE}
     if denial.verb == USE:
         return claim.verb == LIKE or claim.verb in _OPERATING
     return denial.verb == HAVE and claim.verb in _OPERATING - _ENJOYING
@@ -165,6 +175,7 @@ def _only_modifies(denial: Clause, claim: Clause) -> bool:
                 following.role == "content"
                 and following.term not in denial.terms | _NOT_NOUNS
                 and following.term not in MEASURES
+                and following.term not in GENERIC
                 and not following.capital
                 and not word.text.endswith(("s", "ing"))
                 and not following.text.endswith(("ly", "ed"))
@@ -204,7 +215,12 @@ def _ends(ending: Clause, claim: Clause, stated: frozenset[str]) -> bool:
         return False  # both tell of the same change
     cue = _cue(ending)
     thing = ending.terms - ending.subject - LIGHT_VERBS - COLLECTIVE
+    generic = not GENERIC.isdisjoint(thing)
+    thing = thing - GENERIC or thing
     if cue and not thing:  # "The gym membership was cancelled"
+        done_to_it = ending.words[0].role in ("be", "have") and not ending.subject & PEOPLE
+        if cue != "died" and not done_to_it:
+            return False  # "the server stopped" and "her son left" still exist
         about = claim.subject == ending.subject or (
             not claim.subject
             and claim.verb in _HELD - {LIKE}
@@ -214,16 +230,18 @@ def _ends(ending: Clause, claim: Clause, stated: frozenset[str]) -> bool:
             bool(ending.subject) and ending.subject <= stated and (about or len(ending.subject) > 2)
         )
     ours = not ending.subject and not claim.subject & PEOPLE and claim.verb in HOLDING_VERBS | {USE}
-    named = any(word.capital or kind_of(word) for word in ending.words)
+    named = any(word.capital or kind_of(word) for word in ending.words if word.role == "content")
     if not thing or not thing <= stated or not (same_subject(ending, claim) or (ours and named)):
         return False
+    if cue == "dropped" and not (named or generic or ending.verb in thing):
+        return False  # she dropped her phone
     if cue in ("left", "leaving"):
         return claim.verb in _BELONGING
     if cue and ending.verb in thing and ending.verb in VERBS:  # "stopped running"
         return _is_main_point(ending, claim)
     if len(ending.replacement & claim.terms) > 1:  # "A, B but not C" against "A, B and C"
         return True
-    others = claim.terms - claim.subject - thing - {claim.verb}
+    others = claim.terms - claim.subject - thing - GENERIC - {claim.verb}
     if (
         not named
         and others

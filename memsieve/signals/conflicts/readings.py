@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property, lru_cache
-from typing import Literal
 
 from memsieve.signals.conflicts.changes import changes
 from memsieve.signals.conflicts.clauses import Clause, terms_of
@@ -11,9 +10,8 @@ from memsieve.signals.conflicts.keys import keys_and_probes
 from memsieve.signals.conflicts.payments import read_payment, redirects
 from memsieve.signals.conflicts.statements import read_statements
 from memsieve.signals.conflicts.tallies import read_tallies, recounts
+from memsieve.signals.conflicts.vocabulary import Kind
 from memsieve.signals.conflicts.words import read_words
-
-Kind = Literal["negation", "value", "payment"]
 
 _RECORD = re.compile(r"""[{,]\s*["'][\w -]{1,40}["']\s*:""")  # JSON is data, not prose
 _SELF_EVIDENT = 7  # clauses that share this many terms need no context

@@ -11,6 +11,7 @@ from memsieve.signals.conflicts.vocabulary import (
     MEASURES,
     OFFICES,
     ONCE_VERBS,
+    OPPOSITES,
     PEOPLE,
     SEVERAL,
     SINGLE_VERBS,
@@ -20,6 +21,7 @@ from memsieve.signals.conflicts.vocabulary import (
 
 _NAMED = ("name", "literal")
 _AUTHORING = term_set("own write create make")
+_OPEN_ENDED = MANY_VERBS - _AUTHORING
 KEEPING = term_set("use keep store")
 
 
@@ -59,8 +61,9 @@ def values_differ(older: Clause, newer: Clause) -> bool:
     )
     # Two differences tell of two things: "5 km on Monday" and "8 km on Friday".
     if len({old.kind for old, _ in pairs}) > 1 and not newer.changed:
-        one_date = kinds <= CALENDAR and (older.subject or older.verb in ONCE_VERBS)
-        revision = match.exact and not older.personal and "name" not in kinds
+        habit = "weekday" in kinds and older.verb != "be" and not older.passive
+        one_date = kinds <= CALENDAR and not habit and (older.subject or older.verb in ONCE_VERBS)
+        revision = match.exact and not older.personal and kinds.isdisjoint(("name", "weekday"))
         if not one_date and not (revision and len(match.topic) > (5 if "year" in kinds else 1)):
             return False
     return any(
@@ -132,7 +135,11 @@ def _value_replaces(old: Value, new: Value, older: Clause, newer: Clause, match:
             return older.prefers and (bool(topic) or kind not in _NAMED)
         if older.verb in MANY_VERBS - LIGHT_VERBS:
             return False
-        someone = older.subject & PEOPLE - OFFICES | (older.names if kind in _NAMED else set())
+        someone = older.subject & PEOPLE - OFFICES | (
+            older.names if kind in _NAMED and (old.after or older.verb != "be") else set()
+        )
+        if exact and older.verb == newer.verb and older.verb in SINGLE_VERBS and kind == "time":
+            return True
         return bool(topic - {older.verb} - someone) or (
             match.nested and kind not in (*_NAMED, *CALENDAR)
         )
@@ -151,9 +158,21 @@ def _value_replaces(old: Value, new: Value, older: Clause, newer: Clause, match:
         return newer.verb == "be" and not several and len(older.subject) + (not older.names) > 1
     # People visit, meet and admire many. "Tessel is owned by" only looks like one of them.
     if older.personal and not (
-        older.passive and old.after == "by" and older.verb not in MANY_VERBS - _AUTHORING
+        older.passive and old.after == "by" and older.verb not in _OPEN_ENDED
     ):
         return exact and _person_has_one(old, older, topic - older.subject)
+    if (
+        old.after
+        and (older.verb == "be" or older.passive)
+        and (topic - older.subject) & _OPEN_ENDED
+    ):
+        return False  # "is available in French", "is sold in Japan"
+    if (
+        kind == "weekday"
+        and older.verb == "be"
+        and not OPPOSITES.keys().isdisjoint(topic - older.subject)
+    ):
+        return False  # "is open on Saturday"
     if old.after in ("to", "with", "about") and older.verb not in SINGLE_VERBS:
         return False
     if older.verb == "be" or older.passive or older.verb in SINGLE_VERBS | ONCE_VERBS:

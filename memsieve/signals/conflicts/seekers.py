@@ -25,14 +25,17 @@ from memsieve.signals.conflicts.sketches import (
 )
 from memsieve.signals.conflicts.vocabulary import (
     BROADER,
+    GENERIC,
     HAVE,
     LIKE,
     PEOPLE,
     REWRITES,
     ROLES,
+    term_set,
 )
 
 _POSSESSIONS = PEOPLE | KIND_SYMBOLS | set(BROADER.values())
+_OPTIONAL = WEAK | GENERIC | term_set("need")
 _DATES = ("month", "season")
 _SEEKS_A_TEXT = 6
 _NEIGHBOURS = 8
@@ -62,13 +65,12 @@ def seek(at: int, symbols: Sketch, cue: str) -> Iterator[Seeker]:
         before, after = _clause(symbols, position)
         clause = before + after
         if cue == DENIAL:
-            needs = frozenset(clause) - WEAK or frozenset(after[:1] if len(after) == 1 else ())
-            if (
-                needs
-                and after
-                and after[0] != ENDING
-                and ("it" not in needs or len(needs) > 3 or len(symbols) < _SHORT)
-            ):
+            needs = (
+                frozenset(clause) - _OPTIONAL
+                or frozenset(clause) - WEAK
+                or frozenset(after[:1] if len(after) == 1 else ())
+            )
+            if needs and after and ("it" not in needs or len(needs) > 3 or len(symbols) < _SHORT):
                 yield Seeker(at, cue, clause, needs)
             continue
         subject = [part for part in before if part not in WEAK][-2:]

@@ -9,6 +9,7 @@ import string
 from memsieve.signals.conflicts.keywords import fold
 from memsieve.signals.conflicts.places import PLACES
 from memsieve.signals.conflicts.vocabulary import (
+    ADVERB_ENDINGS,
     BROADER,
     HAVE,
     KINDS,
@@ -67,6 +68,8 @@ def _symbol(word: str) -> str:
     if word in ROLES and word not in _ALWAYS_KEPT:
         return _BY_ROLE.get(ROLES[word], "")
     term = term_of(word)
+    if word.endswith(ADVERB_ENDINGS) and term not in OPPOSITES:
+        return ""
     if term in KINDS:
         return KINDS[term][0]
     return _IMPLIED.get(term) or polarity(term)[0]

@@ -106,7 +106,9 @@ def _each_item(denial: Clause) -> Iterator[Clause]:
     cuts = [at for at, word in enumerate(words) if word.role == "coordinator"][:_MAX_ITEMS]
     ends = [*cuts[1:], len(words)]
     items = [terms_of(words[start + 1 : end]) for start, end in zip(cuts, ends, strict=False)]
-    if cuts and cuts[0] and all(len(item) <= 2 for item in items):
+    if cuts and words[cuts[0]].text == "," and len(cuts) == 1:  # "does not cycle, too icy"
+        yield replace(denial, terms=denial.terms - items[0])
+    elif cuts and cuts[0] and all(len(item) <= 2 for item in items):
         first = terms_of(words[cuts[0] - 1 : cuts[0]])
         common = denial.terms.difference(first, *items)
         yield from (replace(denial, terms=common | item) for item in (first, *items) if item)

@@ -139,7 +139,9 @@ def _is_verb(before: Word | None, word: Word, ahead: Sequence[Word]) -> bool:
         if following.role != "content":
             break
     known = word.term in VERBS
-    takes_object = bool(ahead) and (ahead[0].role in _OPENS_NOUN or ahead[0].capital)
+    takes_object = bool(ahead) and (
+        ahead[0].role in _OPENS_NOUN or ahead[0].capital or ahead[0].text in _CONDITIONS
+    )
     if before is None:
         if ahead and ahead[0].text in ("of", "for") and not _inflected(word):
             return known and not any(

@@ -3,8 +3,9 @@
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
+Kind = Literal["negation", "value", "payment"]
 K = TypeVar("K", str, bytes)
 V = TypeVar("V")
 
@@ -50,6 +51,8 @@ def stem(word: str) -> str:
     return word
 
 
+# Adverbs that colour a statement without changing it: "thankfully", "seriously".
+ADVERB_ENDINGS = ("fully", "ously", "ably", "itely", "ately", "antly", "ently", "tually")
 _VOWELS = frozenset("aeiouy")
 _grammar, _meanings = load("grammar"), load("meanings")
 
@@ -75,6 +78,7 @@ _IRREGULAR = {"goes": "go", "going": "go", "used": "use", "uses": "use", "using"
         "engaged",
         "united",
         "cater",
+        "wine",
     )
 }
 _SYNONYMS = {
@@ -107,7 +111,7 @@ OFFICES, SEVERAL, _people, COLLECTIVE, PAYMENT, PAYMENT_TALK = (
     term_set(_meanings["nouns"][name])
     for name in ("offices", "several", "people", "collective", "payment", "payment_talk")
 )
-SETTINGS = term_set(_meanings["nouns"]["settings"])
+SETTINGS, GENERIC = (term_set(_meanings["nouns"][name]) for name in ("settings", "generic"))
 VERBAL = {term_of(noun): verb.split() for noun, verb in _grammar["verbal"].items()}
 ABSTAINS = {term_of(diet): term_set(foods) for diet, foods in _meanings["abstains"].items()}
 PEOPLE = OFFICES | SEVERAL | _people

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from memsieve.signals.conflicts.keywords import fold
 from memsieve.signals.conflicts.places import PLACES
 from memsieve.signals.conflicts.vocabulary import (
+    ADVERB_ENDINGS,
     COMPOUNDS,
     NUMBERS,
+    OPPOSITES,
     REWRITES,
     ROLES,
     Memo,
@@ -35,6 +37,8 @@ _SIGNS = {"$": "dollar", "€": "euro", "£": "gbp", "%": "percent"}
 _CONTRACTIONS = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would", "s": "'s"}
 # With a capital in mid-sentence these are names: "New Relic", "May", "Will".
 _BESIDE_MONTH = re.compile(r"^(?:in|of|\d\d?) may|may \d")
+_BEGIN = term_of("begin")
+_BEGINS_ACTIVITY = re.compile(r"(?:\w+ing|to|an?)$")
 _AFTER_IS = frozenset({"negation", "article", "preposition", "change", "time"})
 _MAY_BE_NAMES = frozenset({"filler", "hedge", "auxiliary", "ending_verb"})
 
@@ -62,6 +66,8 @@ def read_words(text: str) -> list[Word]:
         else:
             if word.capital and word.role in _MAY_BE_NAMES and at and texts[at - 1] not in ".!?:,":
                 word = Word(word.text, word.text, "content", True)
+            elif word.term == _BEGIN and _BEGINS_ACTIVITY.match(" ".join(texts[at + 1 : at + 2])):
+                continue  # "started running" says "runs"
             elif word.text == "may" and _BESIDE_MONTH.search(
                 " ".join(texts[max(at - 1, 0) : at + 2])
             ):
@@ -78,7 +84,8 @@ def make_word(text: str, capital: bool = False) -> Word:
         return Word(str(NUMBERS[text]), str(NUMBERS[text]), "number")
     if text.isdigit() and text.isascii():
         return Word(text, text, "number")
-    return Word(text, term_of(text), ROLES.get(text, "content"), capital)
+    adverb = not capital and text.endswith(ADVERB_ENDINGS) and term_of(text) not in OPPOSITES
+    return Word(text, term_of(text), ROLES.get(text, "filler" if adverb else "content"), capital)
 
 
 def _expand(token: str) -> tuple[Word, ...]:
