@@ -72,6 +72,8 @@ class Checkpoint(NamedTuple):
     def read(cls, text: str) -> "Checkpoint":
         if not (match := re.fullmatch(r"(\d{1,18}):([0-9a-f]{64})", text.strip().lower())):
             raise InputError("a checkpoint is a number of entries, a colon and 64 hex digits")
+        if int(match[1]) == 0 and match[2] != GENESIS:
+            raise InputError("the checkpoint of an empty chain is all zeros")
         return cls(int(match[1]), match[2])
 
 

@@ -12,6 +12,7 @@ from memsieve.ledger.rows import (
     PLAIN,
     Content,
     Row,
+    Standing,
     circle_key,
     fingerprint,
     stamp,
@@ -65,13 +66,12 @@ def keep_text(row: Row, memory: Assessment) -> None:
 
 
 def start_afresh(row: Row, text_hash: str) -> None:
-    """The row's text is another now. Only a rejection is remembered, in case it comes back."""
+    """The row's text is another now. Verdicts stay, each bound to the content it was given on."""
+    standing = row.standing
     row.version += bool(row.text_hash)
-    row.status = "rejected" if row.standing.rejected == text_hash else "active"
-    row.standing = (
-        PLAIN._replace(rejected=row.standing.rejected) if row.standing.rejected else PLAIN
-    )
-    row.content = Content(row.content.owner) if row.content.owner else NOTHING
+    row.status = "rejected" if standing.rejected == text_hash else "active"
+    row.standing = Standing(approved=standing.approved, rejected=standing.rejected)
+    row.content = Content(row.content.owner)
 
 
 def mark_logged(row: Row, memory: Assessment) -> None:
@@ -145,7 +145,7 @@ def write(
     if not usable:
         detail |= reasons(memory)
         mark_logged(row, memory)
-        if not enqueue(row, memory, obstacles):
+        if not enqueue(row, memory, obstacles) and row.status != "rejected":
             row.content = Content(memory.owner)  # Nothing will be compared with it, or review it.
     elif row.kind == "own" or not Side.of(memory).is_document:
         keep_text(row, memory)

@@ -30,7 +30,9 @@ def label(keys: list[int]) -> bytes | None:
 
 def unfile(source: Source, row: Row) -> None:
     if row.filed:
-        source.query(sql.UNFILE, row.seq, [key for (key,) in struct.iter_unpack("<q", row.filed)])
+        keys = [key for (key,) in struct.iter_unpack("<q", row.filed)]
+        for statement in sql.UNFILE:
+            source.query(statement, row.seq, keys)
         row.filed = None
 
 

@@ -140,7 +140,8 @@ class StoreJournal:
                 links.unlink(transaction, row, links.CONFLICTS)
                 if row.status == "withheld":
                     row.status = "active"
-            if readable and not (row.links and memory.rule.name in _OF_LINKS):
+            linked = any(kind != links.DELIVERY for kind in row.links.values())
+            if readable and not (linked and memory.rule.name in _OF_LINKS):
                 filing.enqueue(row, memory, self._obstacles)
             transaction.save(row, "withheld", **filing.reasons(memory))
         elif self._record_all:

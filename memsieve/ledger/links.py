@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from memsieve.gate.rivalry import Side
 from memsieve.ledger import index, sql
-from memsieve.ledger.rows import Row, read_stamp
+from memsieve.ledger.rows import Row, read_stamp, unpack
 from memsieve.ledger.transaction import Transaction
 from memsieve.schema import Trust
 from memsieve.signals.conflicts import contradiction, read_claim, terms
@@ -18,7 +18,6 @@ UPDATE, DELIVERY = "update", "delivery"
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 _PER_KEY = 8
 _COMPARISONS = 12
-_RIVALS_A_WRITE = 4
 _MOST_RIVALS = 16
 
 
@@ -67,20 +66,22 @@ def search_keys(text: str, tags: Iterable[str] = ()) -> list[str]:
 
 
 def _find_rivals(transaction: Transaction, row: Row, text: str) -> list[tuple[Row, str]]:
-    claim, order = read_claim(text), side_of(row).order
+    claim = read_claim(text)
     probes = index.numbers(row.store, row.circle, claim.probes)
     likeliest = index.rank(transaction, probes, _PER_KEY)[:_COMPARISONS] if probes else []
-    rivals: list[tuple[Row, str]] = []
-    for other in transaction.select(sql.BY_SEQ, likeliest) if likeliest else ():
-        neighbour = (other.store, other.circle) == (row.store, row.circle)
-        if neighbour and other.ref not in row.links and is_live(other, transaction.now):
-            theirs = read_claim(other.content.text or "")
-            older = side_of(other).order <= order
-            if kind := contradiction(theirs, claim) if older else contradiction(claim, theirs):
-                rivals.append((other, kind))
-                if len(rivals) == _RIVALS_A_WRITE:
-                    break
-    return rivals
+    if not likeliest:
+        return []
+    kinds: dict[int, str] = {}
+    for seq, written_at, other in transaction.query(
+        sql.NEIGHBOURS, likeliest, row.store + row.circle
+    ):
+        theirs, older = read_claim(unpack(other)), (written_at or "") <= (row.written_at or "")
+        if kind := contradiction(theirs, claim) if older else contradiction(claim, theirs):
+            kinds[seq] = kind
+    found = transaction.select(sql.BY_SEQ, list(kinds)) if kinds else []
+    live = [it for it in found if it.ref not in row.links and is_live(it, transaction.now)]
+    live.sort(key=lambda rival: likeliest.index(rival.seq))
+    return [(rival, kinds[rival.seq]) for rival in live]
 
 
 def _make_room(transaction: Transaction, row: Row) -> None:

@@ -175,7 +175,10 @@ def _find(source: Source, name: str) -> tuple[object, ...]:
     return found[0]
 
 
-def _as_shown(transaction: Transaction, name: str) -> Row:
+def _as_shown(transaction: Transaction, id: str) -> Row:
+    name, *others = _names(id)
+    if others:
+        raise InputError("that is a conflict: settle it, or give a verdict on one of its memories")
     row = transaction.adopt(_find(transaction, name))
     if name != row.review_id and (row.version or name != row.id):
         raise InputError(f"the memory has changed since it was shown: look at {row.review_id}")

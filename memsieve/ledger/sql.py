@@ -8,8 +8,10 @@ COLUMNS = {
     "content_hash, written_at, dated, expires_at, standing, links, content, filed",
     "memsieve_contents": "seq, owner, text, source, tags, context, delivery",
     "memsieve_terms": "key, seq",
+    "memsieve_new_terms": "key, seq",
     "memsieve_intents": "id, store, owner, ids, trust, started_at, process",
 }
+_TERMS = ("memsieve_terms", "memsieve_new_terms")
 SCHEMA = (
     "CREATE TABLE memsieve_format (version INTEGER NOT NULL)",
     f"INSERT INTO memsieve_format VALUES ({FORMAT})",
@@ -32,7 +34,11 @@ SCHEMA = (
     """CREATE TABLE memsieve_contents (
         seq {integer} PRIMARY KEY, owner TEXT, text TEXT, source TEXT, tags TEXT, context TEXT,
         delivery TEXT)""",
-    "CREATE TABLE memsieve_terms (key {integer}, seq {integer}, PRIMARY KEY (key, seq)) {index}",
+    # New terms gather in a table of a few pages. In the main one, each would cost a page write.
+    *(
+        f"CREATE TABLE {table} (key {{integer}}, seq {{integer}}, PRIMARY KEY (key, seq)) {{index}}"
+        for table in _TERMS
+    ),
     """CREATE TABLE memsieve_intents (
         id TEXT PRIMARY KEY, store TEXT NOT NULL, owner TEXT NOT NULL, ids TEXT NOT NULL,
         trust TEXT NOT NULL, started_at TEXT NOT NULL, process TEXT)""",
@@ -99,11 +105,22 @@ ON_RECORD = """SELECT m.id, m.content_hash, m.written_at, m.trust,
     FROM {texts} CROSS JOIN memsieve_memories m WHERE m.store = ? AND m.id = j.value"""
 
 # The term index.
-FILE = "INSERT INTO memsieve_terms (key, seq) SELECT value, ? FROM {integers}"
-UNFILE = "DELETE FROM memsieve_terms WHERE seq = ? AND key IN (SELECT value FROM {integers})"
+FILE = "INSERT INTO memsieve_new_terms (key, seq) SELECT value, ? FROM {integers}"
+MERGE_TERMS = (
+    "INSERT INTO memsieve_terms SELECT key, seq FROM memsieve_new_terms",
+    "DELETE FROM memsieve_new_terms",
+)
+UNFILE = tuple(
+    f"DELETE FROM {table} WHERE seq = ? AND key IN (SELECT value FROM {{integers}})"
+    for table in _TERMS
+)
 LATEST_UNDER = """SELECT j.value, (SELECT CAST({gather}(seq) AS TEXT) FROM (
+        SELECT seq FROM memsieve_new_terms WHERE key = j.value UNION ALL
         SELECT seq FROM memsieve_terms WHERE key = j.value ORDER BY seq DESC LIMIT ?) latest)
     FROM {integers}"""
+NEIGHBOURS = """SELECT m.seq, m.written_at, c.text
+    FROM {integers} CROSS JOIN memsieve_memories m JOIN memsieve_contents c ON c.seq = m.content
+    WHERE m.seq = j.value AND m.store || m.circle = ? AND c.text IS NOT NULL"""
 
 ADD_INTENT = INSERT["memsieve_intents"]
 DROP_INTENT = "DELETE FROM memsieve_intents WHERE id = ?"

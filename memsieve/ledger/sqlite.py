@@ -182,11 +182,13 @@ class SQLite(Database):
 
 
 def _create(path: Path) -> None:
-    """The file, for its owner only. A folder that is ours alone is hidden from git."""
+    """The file, for its owner only. Git ignores it if the folder is new, or is our own."""
     folder = path.parent
-    if not folder.exists() or (folder.name == ".memsieve" and not path.exists()):
+    ours = folder.name == ".memsieve"
+    if not folder.exists() or (ours and not path.exists()):
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        (folder / ".gitignore").write_text("*\n")
+        with suppress(FileExistsError), (folder / ".gitignore").open("x") as file:
+            file.write("*\n" if ours else f"/.gitignore\n/{path.name}*\n")
     # An existing file is never opened here: closing it would drop this process's locks on it.
     with suppress(FileExistsError):
         path.touch(0o600, exist_ok=False)

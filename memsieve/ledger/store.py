@@ -1,7 +1,6 @@
 """One wrapped backend's view of the ledger."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from memsieve.gate import Assessment
@@ -76,17 +75,16 @@ class Store(StoreJournal, Intents, Holds):
         *,
         owner: Mapping[str, str] | None = None,
         ids: Sequence[str] | None = None,
-        listed_at: datetime | None = None,
+        listed_at: str | None = None,
     ) -> Reconciled:
         """Agree with the backend, of which `present` is everything with that owner or those ids.
 
-        Rows written after `listed_at` are newer than the list, and are left alone.
+        `listed_at` is `moment()` from before the backend was asked. Later rows are left alone.
         """
         added = changed = 0
-        horizon = stamp(listed_at) if listed_at else None
 
         def is_newer(row: Row) -> bool:
-            return bool(horizon and row.written_at and row.written_at > horizon)
+            return listed_at is not None and (row.written_at or "") > listed_at
 
         with self._book.change() as transaction:
             if ids is None:
@@ -102,7 +100,7 @@ class Store(StoreJournal, Intents, Holds):
                 if row.content_hash != memory.content_hash and not is_newer(row):
                     changed += row.content_hash is not None
                     added += row.content_hash is None
-                    dated = stamp(memory.dated) if memory.dated else None
+                    dated = min(stamp(memory.dated), transaction.at) if memory.dated else None
                     filing.write(
                         transaction,
                         row,
@@ -114,11 +112,21 @@ class Store(StoreJournal, Intents, Holds):
                     )
         return Reconciled(added, changed, len(vanished))
 
+    def moment(self) -> str:
+        """The time of the latest entry. Whatever is written from now on is later."""
+        return next((at for _, _, at in self._book.database.query(sql.HEAD)), "")
+
     def known(self, ids: Iterable[str]) -> set[str]:
         """Which of the ids are on record as written."""
         names = {key(name): name for name in ids}
         found = self._book.database.query(sql.KNOWN, list(names), self._store)
         return {names[name] for (name,) in found}
+
+    def untrusted(self, ids: Iterable[str]) -> set[str]:
+        """Which of the ids are on record as untrusted, such as a tool's messages."""
+        names = {key(name): name for name in ids}
+        found = self._book.database.query(sql.ON_RECORD, list(names), self._store)
+        return {names[name] for name, _, _, trust, *_ in found if trust == "untrusted"}
 
     def erase(self, owner: Mapping[str, str] | None) -> int:
         """Erase every row, held ones too, whose owner has all these ids. `None` is everyone."""

@@ -14,6 +14,7 @@ from memsieve.ledger.rows import Kind, Row, read_row, stamp, to_json
 _TICK = timedelta(microseconds=1)
 _CLOCK_SKEW = timedelta(minutes=5)
 _BUFFERED = 2_000
+_MERGE_EVERY = 32
 _CONTENT = 16
 """Where a row's sealed columns have the key of its content. The content follows."""
 
@@ -40,7 +41,7 @@ class Transaction:
         if self.at <= last < stamp(now + _CLOCK_SKEW):
             self.at = stamp(datetime.fromisoformat(last) + _TICK)
         self.now = stamp(now)
-        self.erased_any = False
+        self.erasing = False
         self._moment = now
         self._loaded: dict[int, Row] = {}
         self._unsaved: dict[int, tuple[Any, ...]] = {}
@@ -90,17 +91,21 @@ class Transaction:
         self._append(row, altered or seal(row.saved), action, detail)
 
     def erase(self, rows: Iterable[Row]) -> None:
+        # Even with no rows: this may be the retry of a delete that crashed before its scrub.
+        self.erasing = True
         for row in rows:
             self._unsaved.pop(row.seq, None)
             self._buffer[sql.DROP_ROW].append((row.seq,))
             if row.saved[_CONTENT]:
                 self._buffer[sql.BLANK_CONTENT].append((row.saved[_CONTENT],))
             self._append(row, GENESIS, ERASED, {})
-            self.erased_any = True
 
     def flush(self) -> None:
-        if not self._buffer[sql.ADD_ENTRY]:
+        if not (entries := len(self._buffer[sql.ADD_ENTRY])):
             return
+        if self._seq % _MERGE_EVERY < entries:
+            for statement in sql.MERGE_TERMS:
+                self._session.query(statement)
         for statement, rows in (*self._buffer.items(), (sql.ADD_ROW, [*self._unsaved.values()])):
             if rows:
                 self._session.run_many(statement, rows)
@@ -148,5 +153,5 @@ class Book:
             transaction = Transaction(session, self.now())
             yield transaction
             transaction.flush()
-        if transaction.erased_any:
+        if transaction.erasing:
             self.database.scrub()

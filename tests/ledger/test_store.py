@@ -264,11 +264,12 @@ def test_reconcile_adopts_and_erases_within_its_scope_only(backend, ledger):
     assert [item.id for item in ledger.review.queue()] == [held]
 
 
-def test_reconcile_spares_what_was_written_after_the_backend_was_listed(backend, clock):
-    listed_at = clock.now
-    clock.advance(seconds=1)
+def test_reconcile_spares_what_was_written_after_the_backend_was_listed(backend):
+    backend.write("gone", "Dana swims on Fridays.")
+    listed_at = backend.store.moment()
     backend.write("a", LIKES)
-    assert backend.store.reconcile([], listed_at=listed_at).removed == 0
+    assert backend.store.reconcile([], listed_at=listed_at).removed == 1
+    assert backend.store.known(["a", "gone"]) == {"a"}
 
 
 def test_export_and_erase_cover_one_owners_withheld_and_held_rows(backend, everything):
