@@ -86,8 +86,8 @@ def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
     missing = denial.terms - stated
     if denial.terms - denial.subject - GENERIC - {denial.verb}:
         missing -= GENERIC
-    if _cue(denial) in ("dropped", "left") and denial_is_newer and not denial.subject:
-        return False  # these have everyday senses, which `_ends` has told apart
+    if _cue(denial) in ("dropped", "left") and not denial.subject:
+        return False  # these have everyday senses, which only `_ends` tells apart
     if not _same_time(denial, claim):
         return False
     if not same_subject(denial, claim):
