@@ -75,7 +75,7 @@ class Store(StoreJournal, Intents, Holds):
         *,
         owner: Mapping[str, str] | None = None,
         ids: Sequence[str] | None = None,
-        listed_at: str | None = None,
+        listed_at: datetime | None = None,
     ) -> Reconciled:
         """Agree with the backend, of which `present` is everything with that owner or those ids.
 
@@ -84,7 +84,7 @@ class Store(StoreJournal, Intents, Holds):
         added = changed = 0
 
         def is_newer(row: Row) -> bool:
-            return listed_at is not None and (row.written_at or "") > listed_at
+            return listed_at is not None and (row.written_at or "") > stamp(listed_at)
 
         with self._book.change() as transaction:
             if ids is None:
@@ -112,9 +112,10 @@ class Store(StoreJournal, Intents, Holds):
                     )
         return Reconciled(added, changed, len(vanished))
 
-    def moment(self) -> str:
-        """The time of the latest entry. Whatever is written from now on is later."""
-        return next((at for _, _, at in self._book.database.query(sql.HEAD)), "")
+    def moment(self) -> datetime:
+        """The time of the latest entry. Later writes are later still, even on a stopped clock."""
+        head = self._book.database.query(sql.HEAD)
+        return datetime.fromisoformat(head[0][2]) if head else datetime.min.replace(tzinfo=UTC)
 
     def known(self, ids: Iterable[str]) -> set[str]:
         """Which of the ids are on record as written."""
