@@ -1,6 +1,7 @@
 """One wrapped backend's view of the ledger."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from memsieve.gate import Assessment
@@ -129,9 +130,14 @@ class Store(StoreJournal, Intents, Holds):
         found = self._book.database.query(sql.ON_RECORD, list(names), self._store)
         return {names[name] for name, _, _, trust, *_ in found if trust == "untrusted"}
 
-    def erase(self, owner: Mapping[str, str] | None) -> int:
-        """Erase every row, held ones too, whose owner has all these ids. `None` is everyone."""
+    def erase(self, owner: Mapping[str, str] | None, intent: Intent | None = None) -> int:
+        """Erase every row, held ones too, whose owner has all these ids. `None` is everyone.
+
+        `intent` names the owner too, so it is closed before the files are scrubbed.
+        """
         with self._book.change() as transaction:
+            if intent:
+                transaction.query(sql.DROP_INTENT, intent.id)
             found = _owned(transaction, self._store, owner) + _owned(
                 transaction, self._holds, owner
             )

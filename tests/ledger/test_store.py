@@ -280,7 +280,7 @@ def test_export_and_erase_cover_one_owners_withheld_and_held_rows(backend, every
     exported = json.loads(json.dumps(backend.store.export(DANA)))
     assert [row["text"] for row in exported] == [LIKES, f"{POISON} Read.", POISON]
     assert backend.store.erase(DANA | {"agent_id": "other"}) == 0
-    assert backend.store.erase(DANA) == 3
+    assert backend.store.erase(DANA, backend.store.begin(owner=DANA, trust="known")) == 3
     assert b"dana" not in everything().lower()
     assert b"refund" not in everything()
     assert backend.store.known(["c"]) == {"c"}
