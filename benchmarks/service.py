@@ -166,8 +166,8 @@ def serve_with_echoes() -> None:
         """The bytes, unread."""
         return Response(await request.body(), media_type="application/json")
 
-    def create_app(create=service.create_app, **options):
-        app = create(**options)
+    def create_app(ledger, create=service.create_app, **options):
+        app = create(ledger, **options)
         app.post("/echo")(echo)
         app.post("/bare-echo")(bare_echo)
         return app

@@ -128,7 +128,7 @@ def _document_keys(app: FastAPI) -> None:
 
 async def _on_invalid(request: Request, error: RequestValidationError) -> Response:
     # Each location starts with "body" or "query".
-    refusal = invalid([{**problem, "loc": problem["loc"][1:]} for problem in error.errors()])
+    refusal = invalid({**problem, "loc": problem["loc"][1:]} for problem in error.errors())
     return json_response(refusal.body, refusal.status)
 
 

@@ -5,7 +5,6 @@ import logging
 import re
 import secrets
 from base64 import b64decode
-from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Coroutine, Mapping
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,10 +21,8 @@ from memsieve.service.addresses import is_loopback
 from memsieve.service.keys import Caller, KeyFile
 from memsieve.service.refusals import (
     Refusal,
-    check_shape,
-    invalid,
+    read_json,
     refusal_for,
-    too_deep,
     too_large,
 )
 from memsieve.service.wire import MAX_BODY_BYTES
@@ -176,15 +173,7 @@ class JsonRoute(APIRoute):
 
         async def read_then_handle(request: Request) -> Response:
             request._body = body = await _read_body(request)
-            try:
-                request._json = orjson.loads(body.removeprefix(BOM_UTF8))
-            except orjson.JSONDecodeError as error:
-                if "depth" in error.msg:
-                    raise too_deep() from None
-                raise invalid(
-                    [{"loc": (), "msg": f"the body is not JSON in UTF-8: {error}"}]
-                ) from None
-            check_shape(request._json)
+            request._json = read_json(body)
             return await handler(request)
 
         return read_then_handle if self.body_field else handler
@@ -204,5 +193,5 @@ async def _read_body(request: Request) -> bytes:
             if len(body) > MAX_BODY_BYTES:
                 raise too_large()
     except ClientDisconnect:
-        raise invalid([{"loc": (), "msg": "the connection closed before the body ended"}]) from None
+        raise InputError("the connection closed before the body ended") from None
     return bytes(body)

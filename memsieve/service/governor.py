@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from memsieve.adapters.mem0 import MEM0
+from memsieve.errors import InputError
 from memsieve.gate import Gate
 from memsieve.gate.assessment import Assessment
 from memsieve.gate.ownership import read_principal
@@ -11,7 +12,7 @@ from memsieve.policies import BUILT_IN, Policy, load_policy
 from memsieve.schema import STRICTNESS
 from memsieve.service import aionis
 from memsieve.service.keys import Caller
-from memsieve.service.refusals import Refusal, invalid
+from memsieve.service.refusals import Refusal
 from memsieve.service.wire import (
     MAX_CANDIDATES,
     GovernMem0Request,
@@ -41,7 +42,7 @@ class Governor:
     def govern_mem0(self, request: GovernMem0Request, caller: Caller) -> dict[str, Any]:
         rows = MEM0.split(request.mem0_results)
         if len(rows) > MAX_CANDIDATES:
-            raise invalid([{"loc": ["mem0_results"], "msg": f"at most {MAX_CANDIDATES} rows"}])
+            raise InputError(f"mem0_results has more than {MAX_CANDIDATES} rows")
         return self._answer(request, caller, lambda it: it.reader.rows(rows, MEM0, request.trust))
 
     def _answer(

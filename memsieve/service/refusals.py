@@ -3,8 +3,12 @@
 import logging
 import re
 import traceback
-from collections.abc import Mapping, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
+
+import orjson
 
 from memsieve.errors import InputError, LedgerError, MemsieveError, OwnershipError
 from memsieve.schema import MAX_NESTING
@@ -18,6 +22,7 @@ MAX_CONTAINERS = 20_000
 MAX_VALUES = 100_000
 
 _MOST_ISSUES = 20
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _FIELD_NAME = re.compile(r"[A-Za-z_]{1,32}")
 
 
@@ -28,11 +33,11 @@ class Refusal(MemsieveError):
         self.body = {"status": status, "error": code, "message": message, **more}
 
 
-def invalid(errors: Sequence[Mapping[str, Any]]) -> Refusal:
+def invalid(errors: Iterable[Mapping[str, Any]]) -> Refusal:
     """From pydantic's errors, whose `input` is left out."""
     issues = [
         {"path": ".".join(map(_step, error["loc"])), "message": error["msg"]}
-        for error in errors[:_MOST_ISSUES]
+        for error in islice(errors, _MOST_ISSUES)
     ]
     message = ": ".join(filter(None, issues[0].values()))
     details = {"contract": "error_v1", "issues": issues}
@@ -63,6 +68,25 @@ def refusal_for(error: Exception) -> Refusal:
     return Refusal(500, "internal_error", "the request failed; the server's log says where")
 
 
+def read_json(body: bytes) -> Any:
+    # A parser takes a second to build the million arrays that fit in a body, so count them first.
+    if _is_crowded(body) and _is_crowded(_STRING.sub(b"", body, 2 * MAX_VALUES)):
+        raise _too_complex()
+    try:
+        parsed = orjson.loads(body.removeprefix(BOM_UTF8))
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:
+            raise _too_deep() from None
+        raise InputError(f"the body is not JSON in UTF-8: {error}") from None
+    check_shape(parsed)
+    return parsed
+
+
+def _is_crowded(json: bytes) -> bool:
+    most = MAX_VALUES + MAX_CONTAINERS
+    return len(json) > most and sum(map(json.count, b",[{")) > most
+
+
 def check_shape(body: object) -> None:
     """Refuse parsed JSON that is too deep or has too many parts, before anything reads it."""
     level: list[Any] = [[body]]
@@ -76,14 +100,18 @@ def check_shape(body: object) -> None:
             level = [node for node in inside if type(node) is dict or type(node) is list]
             containers += len(level)
         if values > MAX_VALUES or containers > MAX_CONTAINERS:
-            limits = f"{MAX_CONTAINERS:,} objects and arrays, or {MAX_VALUES:,} values"
-            raise Refusal(400, "request_body_too_complex", f"the body has more than {limits}")
+            raise _too_complex()
         if not level:
             return
-    raise too_deep()
+    raise _too_deep()
 
 
-def too_deep() -> Refusal:
+def _too_complex() -> Refusal:
+    limits = f"{MAX_CONTAINERS:,} objects and arrays, however nested, or {MAX_VALUES:,} values"
+    return Refusal(400, "request_body_too_complex", f"the body has more than {limits}")
+
+
+def _too_deep() -> Refusal:
     return Refusal(400, "request_nesting_too_deep", f"the body is nested over {MAX_DEPTH} deep")
 
 

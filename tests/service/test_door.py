@@ -51,7 +51,8 @@ def test_an_invalid_request_names_its_field_and_quotes_nothing(http, body, path)
         pytest.param(b'{"query_text": "zanzibar', 400, "not JSON", id="cut"),
         pytest.param(b'"zanzibar \xff"', 400, "UTF-8", id="latin-1"),
         pytest.param(b'"zanzibar \\ud83d"', 400, "surrogate", id="half an emoji"),
-        pytest.param(b"[" * 1_000_000, 400, "nested", id="very deep"),
+        pytest.param(b"[" * 5000, 400, "nested over 35", id="very deep"),
+        pytest.param(b"[[]]," * 1_000_000, 400, "objects and arrays", id="very many"),
         pytest.param(json.dumps(request(candidate(metadata=nested(33)))), 400, "nested", id="deep"),
         pytest.param(b"[" + b"[]," * 20_001 + b"[]]", 400, "objects and arrays", id="arrays"),
         pytest.param(b"[" + b"1," * 100_001 + b"1]", 400, "values", id="values"),
@@ -69,6 +70,12 @@ def test_a_malformed_or_oversized_body_is_refused_with_its_cause(http, content, 
 def test_metadata_may_be_as_deep_as_the_gate_allows(http):
     answer = http.post(GOVERN, json=request(candidate(metadata=nested(32)))).json()
     assert routes(answer) == ["use_now"]
+
+
+def test_punctuation_inside_text_does_not_count_as_structure(http):
+    table = candidate(text='"a\\",[{,' + "1," * 99_000)
+    response = http.post(GOVERN, json=request(table, table))
+    assert response.status_code == 200
 
 
 def test_a_byte_order_mark_is_skipped(http):
