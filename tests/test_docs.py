@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-EXAMPLES = [path for path in sorted((ROOT / "examples").glob("*.py")) if path.stem != "offline"]
+EXAMPLES = [path for path in sorted((ROOT / "examples").glob("*.py")) if "offline" not in path.stem]
 
 
 def python_in(page):
