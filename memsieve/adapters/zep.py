@@ -24,6 +24,7 @@ _HOLDERS = (
     *("items", "edges", "nodes", "episodes", "observations", "thread_summaries", "messages"),
     *("relevant_facts", "results", "sessions", "fact", "message", "summary", "node", "episode"),
 )
+_USER_KEYS = ("user_id", "user_uuid")
 # Numbers and flags that differ from one read of an item to the next.
 _VOLATILE = frozenset(
     ("relevance", "selection_rank", "degree", "processed", "token_count", "episode_uuids_truncated")
@@ -63,10 +64,9 @@ def text_key(fields: Mapping[str, Any]) -> str | None:
 
 def owner_in(fields: Mapping[str, Any]) -> dict[str, str]:
     """Zep Cloud 4 knows a user by UUID, so that is the `user_id` of its items."""
-    keys = ("user_uuid", "graph_uuid", "thread_uuid", "session_id")
-    owner = {key: fields[key] for key in keys if fields.get(key)}
-    user = fields.get("user_uuid") or fields.get("user_id")
-    return {"user_id": user, **owner} if user else owner
+    keys = ("user_id", "user_uuid", "graph_uuid", "thread_uuid", "session_id")
+    owner = {key: str(fields[key]) for key in keys if fields.get(key)}
+    return {**owner, "user_id": owner["user_uuid"]} if "user_uuid" in owner else owner
 
 
 class ZepAdapter(Adapter):
@@ -107,11 +107,13 @@ class ZepAdapter(Adapter):
 
     def describe(self, row: Any) -> Description:
         if isinstance(row, Entry):
+            # The same fact comes in each of a user's threads, and is another for another user.
+            owner = {key: row.owner[key] for key in _USER_KEYS if key in row.owner} or row.owner
             return {
-                "external_memory_id": id_from_text(row.text),
+                "external_memory_id": id_from_text("\n".join([*sorted(owner.values()), row.text])),
                 "source_backend": self.backend,
                 "text": row.text,
-                "owner": row.owner or None,
+                "owner": dict(owner) or None,
                 "fields": row.fields,
             }
         given = fields_of(row)
@@ -147,6 +149,10 @@ class ZepAdapter(Adapter):
         """Visit an item. `owner` is named by what holds it."""
         return visit(node)
 
+    def entry(self, entry: Entry, visit: Visit) -> Entry | None:
+        shown: Entry | None = visit(entry)
+        return shown
+
     def incidental(self, text: str, visit: Visit, owner: Mapping[str, str]) -> str | None:
         """A string that is no memory. No decision shows it, so none is made about it."""
         return text
@@ -177,7 +183,7 @@ class ZepAdapter(Adapter):
     def _holder(
         self, node: Any, fields: Mapping[str, Any], visit: Visit, owner: dict[str, str], depth: int
     ) -> Any:
-        changes, unsafe_keys = {}, []
+        changes, dropped = {}, []
         after: object
         for key, value in fields.items():
             if value is None or (key == "next_cursor" and depth <= 1):
@@ -188,35 +194,38 @@ class ZepAdapter(Adapter):
                 after = self._each(value, lambda it: self._fact(it, visit, owner, depth))
             else:
                 after = self._walk(value, visit, owner, depth + 1)
-            if self.incidental(str(key), visit, owner) != str(key):
-                unsafe_keys.append(key)
+            emptied = after is None and isinstance(node, dict)
+            if self.incidental(str(key), visit, owner) != str(key) or emptied:
+                dropped.append(key)
             elif after is not value:
                 changes[key] = after
-        if not changes and not unsafe_keys:
+        if not changes and not dropped:
             return node
         # A search hit or a neighbour is nothing without its item.
-        lost = any(changes.get(key, key) is None for key in ("fact", "message", "node"))
-        if (lost and depth > 0) or (unsafe_keys and not isinstance(node, dict)):
+        lost = any(changes.get(key, key) is None for key in ("fact", "message", "summary", "node"))
+        if lost and ("score" in fields or "edges" in fields):
             return None
         node = changed(node, changes)
-        for key in unsafe_keys:
-            del node[key]
+        for key in dropped:  # In a model, only a field that the SDK does not know can be one.
+            (getattr(node, "__pydantic_extra__", None) or getattr(node, "__dict__", node)).pop(key)
         return node
 
     def _fact(self, fact: object, visit: Visit, owner: Mapping[str, str], depth: int) -> Any:
         if not isinstance(fact, str):
             return self._walk(fact, visit, owner, depth + 1)
-        entry = visit(Entry(fact, owner=owner))
+        entry = self.entry(Entry(fact, owner=owner), visit)
         return entry and entry.text
 
     def _context(self, context: str, visit: Visit, owner: Mapping[str, str]) -> str:
-        kept = []
+        kept, entries = [], []
         for part in self.entries(context):
             if isinstance(part, str):
                 kept.append(self.incidental(part, visit, owner) or "")
-            elif entry := visit(part._replace(owner=owner)):
-                kept.append(entry.written)
-        rebuilt = "".join(kept)
+            else:
+                entries.append(entry := self.entry(part._replace(owner=owner), visit))
+                kept.append(entry.written if entry else "")
+        # With no entry left the headings go too: they could be another owner's own words.
+        rebuilt = "".join(kept) if any(entries) or not entries else ""
         return context if rebuilt == context else rebuilt
 
     @staticmethod

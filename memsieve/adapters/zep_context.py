@@ -46,7 +46,7 @@ def read_context(context: str) -> list[Entry | str]:
         bullet = _BULLET.match(line)
         if bullet and (indent is None or len(bullet[1]) <= indent):
             indent = len(bullet[1])
-        elif indent is not None and not _TAG.fullmatch(line) and not line.startswith("#"):
+        elif indent is not None and not _ends_list(line, groups[-1][-1]):
             groups[-1].append(line)
             continue
         else:
@@ -54,6 +54,10 @@ def read_context(context: str) -> list[Entry | str]:
         groups.append([line])
     parts = map("".join, groups)
     return [part if _is_frame(part) else read_entry(part) for part in parts]
+
+
+def _ends_list(line: str, previous: str) -> bool:
+    return bool(_TAG.fullmatch(line)) or (line.startswith("#") and not previous.strip())
 
 
 def _is_frame(part: str) -> bool:
