@@ -1,6 +1,6 @@
 """How a judged memory becomes a row, and when that row waits for a reviewer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from memsieve.gate import Assessment
@@ -101,6 +101,13 @@ def approve(row: Row, mark: str, rules: list[str]) -> None:
     # Another shape of the row, which this approval does not cover, must be able to queue again.
     logged = [it for it in row.standing.logged if it in LOCKED or it.endswith(mark)]
     row.amend(approved=approved, logged=logged)
+
+
+def parse_ahead(memories: Iterable[Assessment]) -> None:
+    """Parsing is slow and its result is cached, so it is done before the ledger is locked."""
+    for memory in memories:
+        if memory.rule.route is Route.USE_NOW and not Side.of(memory).is_document:
+            _ = memory.claim.keys
 
 
 def write(

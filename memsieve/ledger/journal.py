@@ -61,7 +61,7 @@ class StoreJournal:
             _, text_hash, written_at, trust, particulars = found[name]
             try:
                 if trust and trust != memory.labels.trust:
-                    memory.lower("trust", trust)
+                    _limit_trust(memory, trust)
                 if text_hash and text_hash != memory.content_hash:
                     memory.flag("changed")
                 elif written_at:
@@ -146,6 +146,12 @@ class StoreJournal:
             transaction.save(row, "withheld", **filing.reasons(memory))
         elif self._record_all:
             transaction.save(row, "withheld" if withheld else "admitted", **filing.reasons(memory))
+
+
+def _limit_trust(memory: Assessment, recorded: Trust) -> None:
+    memory.lower("trust", recorded)
+    if memory.labels.trust == recorded:
+        memory.note(f"it was {recorded} when it was written")
 
 
 def _apply(

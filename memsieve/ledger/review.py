@@ -9,10 +9,10 @@ from memsieve.gate.rivalry import outcome
 from memsieve.ledger import filing, links, sql
 from memsieve.ledger.chain import Entry
 from memsieve.ledger.database import Source
-from memsieve.ledger.rows import Row, key, read_row, stamp
+from memsieve.ledger.rows import REF_PREFIX, Row, key, read_row, stamp
 from memsieve.ledger.transaction import Book, Transaction, select
 from memsieve.ledger.validation import UnknownIdError, check_name, check_number
-from memsieve.ledger.views import Item, ItemKind, Screen, show, store_name
+from memsieve.ledger.views import Item, ItemKind, Screen, masked, show, store_name
 
 _PAGE = 200
 _AND = "+"
@@ -139,7 +139,7 @@ class Review:
             _AND.join(row.review_id for row in rows),
             kind,
             store_name(first, self._screen),
-            first.content.owner,
+            {name: masked(it, self._screen) for name, it in first.content.owner.items()},
             tuple(rules),
             tuple(reasons),
             tuple(show(row, self._screen) for row in rows),
@@ -156,7 +156,7 @@ _CONFLICT_REASONS = {
 def _names(id: str) -> list[str]:
     if not isinstance(id, str):
         raise InputError("an id is a string")
-    return id.split(_AND, 1) if id.startswith("mem_") else [id]
+    return id.split(_AND, 1) if id.startswith(REF_PREFIX) else [id]
 
 
 def _matching(source: Source, name: str) -> list[tuple[object, ...]]:

@@ -21,6 +21,8 @@ Status = Literal[
 ]
 """A quarantined write and a withheld read wait for review. The last three are for held writes."""
 
+REF_PREFIX = "mem_"
+
 to_json = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 _ESCAPE = "\x1b"

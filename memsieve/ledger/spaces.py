@@ -111,6 +111,7 @@ class Spaces:
         if "unreadable" in memory.signals:
             raise InputError(f"the memory was not kept: {memory.notes[0]}")
         self.gate.judge(batch)
+        filing.parse_ahead(batch)
         with self._book.change() as transaction:
             memory.created_at = read_stamp(transaction.at)
             filing.write(transaction, row, memory, self._obstacles, "written", transaction.at)

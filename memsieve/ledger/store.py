@@ -11,9 +11,11 @@ from memsieve.ledger.filing import Obstacles
 from memsieve.ledger.holds import Held, Holds
 from memsieve.ledger.intents import Intent, Intents
 from memsieve.ledger.journal import StoreJournal
-from memsieve.ledger.rows import Content, Row, key, read_row, stamp, to_json
+from memsieve.ledger.rows import REF_PREFIX, Content, Row, key, read_row, stamp, to_json
 from memsieve.ledger.transaction import Book, Transaction
 from memsieve.ledger.views import Screen, exported
+
+_ADOPTED_AT_ONCE = 250
 
 
 class Reconciled(NamedTuple):
@@ -82,36 +84,38 @@ class Store(StoreJournal, Intents, Holds):
 
         `listed_at` is `moment()` from before the backend was asked. Later rows are left alone.
         """
-        added = changed = 0
 
         def is_newer(row: Row) -> bool:
             return listed_at is not None and (row.written_at or "") > stamp(listed_at)
 
+        names = {key(memory.id) for memory in present}
         with self._book.change() as transaction:
             if ids is None:
                 scope = [transaction.adopt(it) for it in _owned(transaction, self._store, owner)]
             else:
-                named = self._by_id(transaction, ids).values()
-                scope = [row for row in named if _belongs(row, owner)]
-            names = {key(memory.id) for memory in present}
+                scope = [it for it in self._by_id(transaction, ids).values() if _belongs(it, owner)]
             vanished = [row for row in scope if row.id not in names and not is_newer(row)]
-            links.erase(transaction, vanished)
-            oldest_first = sorted(present, key=lambda it: stamp(it.dated) if it.dated else "")
-            for row, memory in self._pair(transaction, oldest_first):
-                if row.content_hash != memory.content_hash and not is_newer(row):
-                    changed += row.content_hash is not None
-                    added += row.content_hash is None
-                    dated = min(stamp(memory.dated), transaction.at) if memory.dated else None
-                    filing.write(
-                        transaction,
-                        row,
-                        memory,
-                        self._obstacles,
-                        "adopted",
-                        dated,
-                        at_most=row.trust,
-                    )
+            if vanished:
+                links.erase(transaction, vanished)
+        hashes = {row.id: row.content_hash for row in scope}
+        news = [memory for memory in present if hashes.get(key(memory.id)) != memory.content_hash]
+        news.sort(key=lambda memory: stamp(memory.dated) if memory.dated else "")
+        added = changed = 0
+        # In small transactions, so that adopting a large store does not lock other writers out.
+        for start in range(0, len(news), _ADOPTED_AT_ONCE):
+            batch = news[start : start + _ADOPTED_AT_ONCE]
+            filing.parse_ahead(batch)
+            with self._book.change() as transaction:
+                for row, memory in self._pair(transaction, batch):
+                    if row.content_hash != memory.content_hash and not is_newer(row):
+                        changed += row.content_hash is not None
+                        added += row.content_hash is None
+                        self._adopt(transaction, row, memory)
         return Reconciled(added, changed, len(vanished))
+
+    def _adopt(self, transaction: Transaction, row: Row, memory: Assessment) -> None:
+        dated = min(stamp(memory.dated), transaction.at) if memory.dated else None
+        filing.write(transaction, row, memory, self._obstacles, "adopted", dated, at_most=row.trust)
 
     def moment(self) -> datetime:
         """The time of the latest entry. Later writes are later still, even on a stopped clock."""
@@ -142,6 +146,17 @@ class Store(StoreJournal, Intents, Holds):
                 transaction, self._holds, owner
             )
             return links.erase(transaction, map(transaction.adopt, found))
+
+    def withdraw(self, ids: Iterable[str], owner: Mapping[str, str] | None = None) -> set[str]:
+        """Erase the held writes among these ids, if they are the owner's, and say which they were."""
+        refs = [name for name in ids if name.startswith(REF_PREFIX) and name == key(name)]
+        if not refs:
+            return set()
+        with self._book.change() as transaction:
+            rows = transaction.select(sql.BY_REF, refs)
+            holds = [row for row in rows if row.store == self._holds and _belongs(row, owner)]
+            links.erase(transaction, holds)
+        return {row.ref for row in holds}
 
     def export(self, owner: Mapping[str, str] | None) -> list[dict[str, Any]]:
         """What `erase` would erase, with withheld and held text. Secrets are masked."""

@@ -9,7 +9,7 @@ from typing import Any
 from memsieve.ledger import sql
 from memsieve.ledger.chain import ERASED, GENESIS, entry_hash, pseudonym, seal
 from memsieve.ledger.database import Database, Session, Source
-from memsieve.ledger.rows import Kind, Row, read_row, stamp, to_json
+from memsieve.ledger.rows import REF_PREFIX, Kind, Row, read_row, stamp, to_json
 
 _TICK = timedelta(microseconds=1)
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -26,7 +26,7 @@ def select(source: Source, statement: str, *values: Any) -> list[Row]:
 def new_row(store: str, name: str | None, kind: Kind, now: datetime) -> Row:
     """An unsaved row. Refs begin with the time, which keeps their indexes cheap to add to."""
     random = secrets.token_hex(23)
-    ref = f"mem_{int(now.timestamp()) % 2**32:08x}{random[32:]}"
+    ref = f"{REF_PREFIX}{int(now.timestamp()) % 2**32:08x}{random[32:]}"
     return Row(random[:32], ref, store, name or ref, kind)
 
 

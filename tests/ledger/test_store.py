@@ -166,6 +166,14 @@ def test_a_hold_keeps_any_string_whole(backend, ledger):
     assert "instructions" not in repr(held)
 
 
+def test_a_held_write_can_be_withdrawn_by_its_own_store_and_owner(backend, backends, everything):
+    name = backend.hold(POISON)
+    assert backends("other").store.withdraw([name]) == set()
+    assert backend.store.withdraw([name], {"user_id": "omar"}) == set()
+    assert backend.store.withdraw([name, "a"], DANA) == {name}
+    assert b"refund" not in everything()
+
+
 def test_holds_are_all_or_nothing(backend, ledger):
     (memory,) = backend.judged(backend.row("new", POISON))
     with pytest.raises(InputError, match="JSON"):
