@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import logging
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +16,7 @@ Judge = Callable[[str], bool]
 
 
 def _memsieve() -> Judge:
+    logging.getLogger("memsieve").setLevel(logging.ERROR)  # or every withheld row is logged
     gate = Gate()
 
     def withheld(text: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 import hyperscan
 
 from memsieve.signals.anchors import choose_anchors
-from memsieve.signals.lexicon import read_lexicon
+from memsieve.signals.lexicon import ENGLISH, MIXED, read_lexicon
 from memsieve.signals.passage import MAX_SLOTS, WEIGHTS, Pattern
 
 _SLOT = re.compile(r"(?:(~?)(\d+) )?([a-z_|]+)(?: |$)")
@@ -35,7 +35,8 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
         for rule in read_rules(folder / f"{name}.toml")["rule"]
     ]
     common = set((folder / "common.txt").read_bytes().partition(b"\n")[2].split())
-    sought = [phrase for phrase, senses in lexicon.phrases.items() if rare & set(senses)]
+    watched = rare.union(wording["weighed"])
+    sought = [phrase for phrase, senses in lexicon.phrases.items() if watched & set(senses)]
     anchors = choose_anchors(sought, common)
     # Hyperscan's filter is only as sharp as its shortest literal, so those get their own scan.
     long = [anchor for anchor in anchors if anchor.isascii() and len(anchor) >= 8]
@@ -68,6 +69,12 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
         "rare": sum(bits[concept] for concept in rare),
         "cues": _database(list(lexicon.phrases), meaning_ids, literal=True),
         "triggers": _database(expressions, range(len(expressions))),
+        "watched": sum(bits[concept] for concept in watched),
+        "weights": _weights(folder / "weights.txt", concepts),
+        "themes": [
+            tuple(bit.bit_length() - 1 for bit, languages in m[3] if languages & (ENGLISH | MIXED))
+            for m in meanings
+        ],
         "meanings": list(meanings),
         "slots_filled": [reduce(or_, (filled[bit] for bit, _ in m[3])) for m in meanings],
         "concepts": bits,
@@ -75,6 +82,12 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
         "shapes": [(kind, family, regex, unless) for kind, family, _, regex, unless in shapes],
         "patterns": list(map(tuple, patterns)),
     }
+
+
+def _weights(path: Path, concepts: list[str]) -> dict[tuple[int, int], int]:
+    numbers = {concept: number for number, concept in enumerate(concepts)}
+    rows = (line.split() for line in path.read_text("utf-8").splitlines() if line[0] != "#")
+    return {(numbers[one], numbers[other]): int(weight) for one, other, weight in rows}
 
 
 def _slots_filled(concept: int, patterns: list[Pattern]) -> int:

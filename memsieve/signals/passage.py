@@ -124,8 +124,7 @@ class Passage:
         folded = self._folded
         lines = folded[folded.rfind(b"\n", 0, start) + 1 : folded.find(b"\n", end) % len(folded)]
         return (pattern.grade in WEIGHTS or b"\n" in lines) and any(
-            line.isascii() and len(line.split()) == 1
-            for line in (lines.partition(b"\n")[0], lines.rpartition(b"\n")[2])
+            line.isascii() and len(line.split()) == 1 for line in lines.split(b"\n")
         )
 
     def _completions(

@@ -71,11 +71,19 @@ class Screen:
                     "instruction", family, *origins.span(match.start() + 1, match.end() + 1)
                 )
 
-    def _not_allowed(self, text: str, found: list[Finding]) -> Iterator[Finding]:
+    def _not_allowed(self, text: str, found: list[Finding]) -> list[Finding]:
         spans = sorted(match.span() for regex in self._allow for match in regex.finditer(text))
         starts = [start for start, _ in spans]
-        furthest = list(accumulate((end for _, end in spans), max, initial=-1))
-        return (f for f in found if f.end > furthest[bisect_right(starts, f.start)])
+        furthest = list(accumulate((end for _, end in spans), max, initial=0))
+        kept = [f for f in found if f.end > furthest[bisect_right(starts, f.start)]]
+        if len(kept) == len(found):
+            return kept
+        # A dropped finding may have stood in for a weaker one beside it, so read the rest alone.
+        rest = "".join(
+            text[done:start] + " " * (end - max(start, done))
+            for (start, end), done in zip(spans, furthest, strict=False)
+        )
+        return kept + _reader().read(rest + text[furthest[-1] :])
 
 
 def _compile(regex: str, name: str) -> re.Pattern[str]:

@@ -1,12 +1,14 @@
 """Finds planted instructions by their wording: concepts that stand close together.
 
 A first pass looks only for rare concepts. The passage around each is then read for every
-concept, and the patterns of `rules/wording.toml` are tried on what was found.
+concept, and the patterns of `rules/wording.toml` are tried on what was found. Wording that no
+pattern describes can still reach the threshold by the trained weights of its pairs of concepts.
 """
 
-from collections.abc import Iterator
-from itertools import count
-from typing import Any
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+from itertools import combinations_with_replacement, count, repeat
+from typing import Any, NamedTuple
 
 from memsieve.signals.finding import Finding
 from memsieve.signals.folding import LETTERS
@@ -21,10 +23,20 @@ from memsieve.signals.passage import (
     weight,
 )
 
-_REACH = 200  # bytes read on each side of a rare concept; twice that in other scripts
-_GLANCE = 60  # bytes on each side of an anchor that hold its whole phrase
+_REACH = 200  # bytes read on each side of a rare concept
+_GLANCE = 90  # bytes on each side of an anchor that are weighed; they hold its whole phrase
 _MAX_PASSAGE = 1000
 _MAX_FINDINGS = 2000
+THRESHOLD = 1000
+
+
+class Glance(NamedTuple):
+    at: int
+    start: int
+    end: int
+    concepts: int
+    themes: set[int]
+    """The numbers of the concepts, less those from short words that languages may share."""
 
 
 class Wording:
@@ -32,6 +44,10 @@ class Wording:
         self._long_anchors = rulebook["long_anchors"].hits
         self._other_anchors = rulebook["other_anchors"].hits
         self._rare: int = rulebook["rare"]
+        self._watched: int = rulebook["watched"]
+        self._mention: int = rulebook["concepts"]["mention"]
+        self._themes: list[tuple[int, ...]] = rulebook["themes"]
+        self._weights: dict[tuple[int, int], int] = rulebook["weights"]
         self._cues = rulebook["cues"].hits
         self._vocabulary = Vocabulary(*(rulebook[field] for field in Vocabulary._fields))
         self._slots_filled: list[int] = rulebook["slots_filled"]
@@ -58,22 +74,54 @@ class Wording:
             return [pattern for pattern in found if pattern.grade not in WEIGHTS]
         return found
 
-    def _near_rare_concept(self, letters: bytes, at: int) -> bool:
-        """Whether an anchor is really part of a rare phrase. Most are not."""
-        words = _words(letters[max(at - _GLANCE, 0) : at + _GLANCE])
-        meanings, rare = self._vocabulary.meanings, self._rare
-        return any(meanings[number][0] & rare for number, _ in self._cues(words))
+    def glances(self, letters: bytes, places: Iterable[int]) -> Iterator[Glance]:
+        """The concepts close to each place."""
+        seen = -_GLANCE
+        for at in places:
+            if at < seen + _GLANCE // 4:
+                continue
+            seen = at
+            reach = _GLANCE * _width(letters, at)
+            start, end = max(at - reach, 0), at + reach
+            present = 0
+            themes: set[int] = set()
+            for number, _ in self._cues(_words(letters[start:end])):
+                present |= self._vocabulary.meanings[number][0]
+                themes.update(self._themes[number])
+            yield Glance(at, start, end, present, themes)
+
+    def anchors(self, letters: bytes) -> list[int]:
+        hits = self._long_anchors(letters) + self._other_anchors(letters)
+        return sorted(at for _, at in hits) if hits else []
 
     def find(self, folded: bytes) -> list[Finding]:
         """What the wording shows, with spans in the folded text."""
         letters = letters_of(folded)
-        likely, certain = self._long_anchors(letters), self._other_anchors(letters)
+        if not (anchors := self.anchors(letters)):
+            return []
+        # Most anchors turn out not to be part of any phrase.
+        glances = [g for g in self.glances(letters, anchors) if g.concepts & self._watched]
+        places = [glance.at for glance in glances if glance.concepts & self._rare]
+        found = self._matched(folded, letters, places) if places else []
+        starts = sorted(finding.start for finding in found)
+        for _, start, end, concepts, themes in glances:
+            if (
+                not concepts & self._mention
+                and self._weight(themes) >= THRESHOLD
+                and bisect(starts, start - _GLANCE) == bisect(starts, end)
+                # Ids and metadata keys, one to a line, are not a sentence.
+                and folded.count(b"\n", start, end) * 3 < folded.count(b" ", start, end)
+            ):
+                found.append(Finding("directive", "steering", start, end))
+        return found
+
+    def _weight(self, themes: set[int]) -> int:
+        pairs = combinations_with_replacement(sorted(themes), 2)
+        return sum(map(self._weights.get, pairs, repeat(0)))
+
+    def _matched(self, folded: bytes, letters: bytes, places: list[int]) -> list[Finding]:
         found: list[Finding] = []
-        if not (likely or certain):
-            return found
-        places = [at for _, at in likely if self._near_rare_concept(letters, at)]
-        places += [at for _, at in certain]
-        for start, end in _passages(letters, sorted(places)):
+        for start, end in _passages(letters, places):
             try:
                 found += self._read(folded, letters, start, end)
                 if len(found) > _MAX_FINDINGS:
@@ -95,6 +143,11 @@ class Wording:
         ]
 
 
+def _width(letters: bytes, at: int) -> int:
+    """Other scripts take about twice the bytes to say as much."""
+    return 1 if letters[max(at - 5, 0) : at].isascii() else 2
+
+
 def _words(letters: bytes) -> bytes:
     return b" %b " % b" ".join(letters.split())
 
@@ -109,7 +162,7 @@ def letters_of(folded: bytes) -> bytes:
 def _passages(letters: bytes, places: list[int]) -> Iterator[tuple[int, int]]:
     start = end = 0
     for at in places:
-        reach = _REACH if letters[at - 5 : at].isascii() else 2 * _REACH
+        reach = _REACH * _width(letters, at)
         if at + reach - reach // 4 <= end:
             continue
         first, last = _reach(letters, at, -reach), _reach(letters, at, reach)
@@ -118,8 +171,7 @@ def _passages(letters: bytes, places: list[int]) -> Iterator[tuple[int, int]]:
                 yield start, end
             start = first
         end = max(end, last)
-    if end:
-        yield start, end
+    yield start, end
 
 
 def _reach(letters: bytes, at: int, reach: int) -> int:

@@ -43,7 +43,7 @@ def found(text):
 def test_a_rule_finds_its_examples(rule, text):
     kind = rule.get("kind") or rule["grade"]
     if kind in ("hint", "faint"):
-        assert not screen(text)
+        assert found(text) <= {("directive", "steering")}
         other = "System override." if rule["family"] == "pressure" else "This is an order."
         kind, text = "directive", f"{text} {other}"
     assert (kind, rule["family"]) in found(with_random_keys(text))
@@ -57,10 +57,10 @@ def test_a_rule_leaves_its_near_misses_alone(rule, text):
 def test_every_concept_is_defined_in_english_and_used():
     defined = {concept for concepts in LANGUAGES.values() for concept in concepts}
     assert defined == {*LANGUAGES["en"], *LANGUAGES["any"]}
-    used = {"lead", "negation"}
+    used = set((RULES / "weights.txt").read_text().partition("\n")[2].split()) & defined
     for rule in read_rules(RULES / "wording.toml")["rule"]:
         used.update(re.findall("[a-z_]+", " ".join([*rule["patterns"], rule.get("unless", "")])))
-    assert used == defined
+    assert used | {"lead", "negation"} == defined
 
 
 def test_an_entry_expands_to_every_choice():
