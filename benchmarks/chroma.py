@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import memsieve
 from benchmarks.harness import Figure, fresh_text, race
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
-from offline import chroma_collection
+from offline import chroma_collection, embed
 
 MEMORIES, CHUNKS, BATCH = 2_000, 50_000, 5_000
 
@@ -70,7 +72,8 @@ def _load(rng: random.Random, ledger: Path) -> Iterator[Figure]:
         numbers = range(start, start + BATCH)
         batch = {
             "ids": [f"chunk-{n}" for n in numbers],
-            "documents": [fresh_text(rng, 500) for _ in numbers],
+            "documents": (chunks := [fresh_text(rng, 500) for _ in numbers]),
+            "embeddings": np.array(list(map(embed, chunks))),  # Not timed: it would flatter us.
             "metadatas": [{"source": f"manual-{n // 100}.pdf", "page": n % 100} for n in numbers],
         }
         for which, collection in enumerate(collections):
@@ -81,9 +84,7 @@ def _load(rng: random.Random, ledger: Path) -> Iterator[Figure]:
     yield Figure("Chroma add of 50,000 chunks", seconds[1] / seconds[0], at_most=1.5, detail=detail)
 
     began = time.perf_counter()
-    rows = sum(
-        len(collections[1].get(limit=1_000, offset=n)["ids"]) for n in range(0, CHUNKS, 1_000)
-    )
+    rows = sum(len(collections[1].get(limit=100, offset=n)["ids"]) for n in range(0, BATCH, 100))
     yield Figure("Chroma paging, wrapped", rows / (time.perf_counter() - began), "rows/s")
 
 

@@ -4,7 +4,7 @@ A row is a dict of one entry from each column, such as `{"id", "document", "meta
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 from memsieve.adapters.base import Adapter, Description
@@ -24,7 +24,7 @@ CELLS = {
 }
 """Each column, and what its entry is called in a row."""
 _NOT_COLUMNS = ("included", "select")
-_KNOWN = frozenset(CELLS.values()) - {"uri"}
+_KNOWN = frozenset(CELLS.values())
 
 
 def _is_row(row: object) -> bool:
@@ -53,7 +53,7 @@ def _columns(result: Mapping[str, Any]) -> list[str]:
 
 def _rows(columns: Mapping[str, Any]) -> list[Row]:
     cells = [CELLS.get(name, name) for name in columns]
-    return [dict(zip(cells, row, strict=False)) for row in zip(*columns.values(), strict=True)]
+    return list(map(dict, map(zip, repeat(cells), zip(*columns.values(), strict=True))))
 
 
 def _kept(name: str, column: Any, rows: Sequence[Row | None]) -> Any:
@@ -62,6 +62,13 @@ def _kept(name: str, column: Any, rows: Sequence[Row | None]) -> Any:
     if hasattr(column, "tolist"):  # An array stays one.
         return column[[at for at, row in enumerate(rows) if row is not None]]
     return [row[CELLS.get(name, name)] for row in rows if row is not None]
+
+
+def _fields(row: Row) -> Row | None:
+    """A URI, and any column that a later Chroma adds."""
+    if row.get("uri") is None and _KNOWN.issuperset(row):
+        return None
+    return {key: row[key] for key in row if key == "uri" or key not in _KNOWN}
 
 
 def _is_mem0(row: Row) -> bool:
@@ -111,7 +118,7 @@ class ChromaAdapter(Adapter):
             "metadata": metadata,
             # Policies take a higher score to be a closer match.
             "score": None if distance is None else 1 / (1 + max(distance, 0)),
-            "fields": {key: row[key] for key in row.keys() - _KNOWN if row[key] is not None},
+            "fields": _fields(row),
         }
 
     def join(self, result: Any, rows: Sequence[Any | None]) -> Any:

@@ -100,18 +100,21 @@ class Pager:
 
     async def _take(self, start: int, wanted: int) -> list[Assessment]:
         """The rows from `start`, as far as it takes to show `wanted` of them."""
-        span = wanted
+        span, extra = wanted, 4
         while True:
             await self._reach(start + span)
             batch = await self._judged(self.rows[start : start + span])
             end = reads.enough(self.call, batch, wanted)
             if end is not None or len(batch) < span:
                 return batch[:end]
-            span *= 4
+            # Few are withheld as a rule, and judging rows together costs more than apart.
+            missing = wanted - sum(reads.enough(self.call, [it], 1) or 0 for it in batch)
+            extra = max(extra, missing) * 3
+            span += extra
 
     async def _reach(self, count: int) -> None:
         if count > self.asked == len(self.rows) and self.asked != self.most:
-            count = max(count, self.asked * 2)
+            count = max(count, self.asked * 2)  # So that all the loads cost twice the last.
             self.asked = min(count, self.most or count)
             self.result = await self.load(self.first, self.asked)
             self.rows = self.adapter.split(self.result)

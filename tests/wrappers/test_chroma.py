@@ -138,6 +138,9 @@ def test_bad_arguments_get_chromas_own_error(notes, bare):
         lambda it: it.add(["a", "b"], documents=[POISON]),
         lambda it: it.add(["a"], documents=[POISON], embeddings=[[1.0], [2.0]]),
         lambda it: it.delete(),
+        lambda it: it.delete([]),
+        lambda it: it.query(),
+        lambda it: it.query(query_texts=[]),
     ):
         with pytest.raises(Exception) as expected:
             call(bare)

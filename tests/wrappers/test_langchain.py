@@ -9,7 +9,14 @@ from langchain_core.indexing import InMemoryRecordManager, index
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.prompts import PromptTemplate
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import ConfigurableField, RunnableLambda, RunnablePassthrough
+from langchain_core.runnables import (
+    ConfigurableField,
+    Runnable,
+    RunnableBranch,
+    RunnableLambda,
+    RunnablePassthrough,
+    RunnableSequence,
+)
 from langchain_core.tools import create_retriever_tool
 from langchain_core.tracers.context import collect_runs
 from langchain_core.vectorstores import InMemoryVectorStore, VectorStore, VectorStoreRetriever
@@ -61,7 +68,7 @@ def empty(request):
 class Nested(BaseRetriever):
     """Calls another retriever without passing its callbacks on."""
 
-    inner: BaseRetriever
+    inner: Runnable
 
     def _get_relevant_documents(self, query):
         return self.inner.invoke(query)
@@ -101,7 +108,8 @@ def test_every_public_name_of_a_store_is_classified(empty):
 
 
 def test_a_retriever_is_a_real_one_and_refills(retriever):
-    assert isinstance(retriever, BaseRetriever)
+    is_chain = isinstance(memsieve.unwrap(retriever), RunnableSequence)
+    assert isinstance(retriever, BaseRetriever) is not is_chain
     found = texts(retriever.invoke(POISON))
     assert len(found) == 4
     assert set(found) <= set(GOOD)
@@ -140,7 +148,8 @@ def test_callbacks_and_tracers_see_only_governed_documents(retriever):
 
 def test_langsmith_is_off_inside_a_retriever():
     seen = []
-    governed = memsieve.govern(RunnableLambda(lambda _: seen.append(tracing_is_enabled()) or []))
+    spy = RunnableLambda(lambda _: seen.append(tracing_is_enabled()) or [])
+    governed = memsieve.govern(Nested(inner=spy))
     with tracing_context(enabled="local"):
         governed._get_relevant_documents("tea")
     assert seen == [False]
@@ -182,6 +191,13 @@ async def test_a_retriever_that_is_only_async_can_be_recalled():
 
     admission = await memsieve.arecall(memsieve.govern(RunnableLambda(find)), "parcel")
     assert [it.rule for it in admission.do_not_use] == ["instruction"]
+
+
+def test_a_chain_that_takes_a_conversation_keeps_its_input(bare):
+    asked = (lambda given: given["input"]) | TopK(store=bare, k=30)
+    chain = RunnableBranch((lambda given: not given["history"], asked), asked)
+    found = memsieve.govern(chain).invoke({"input": "parcel", "history": []})
+    assert sorted(texts(found)) == sorted(GOOD)
 
 
 def test_what_gives_no_documents_is_refused():

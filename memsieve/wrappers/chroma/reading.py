@@ -5,6 +5,12 @@ from functools import partial
 from typing import Any
 
 from chromadb import K, Search
+from chromadb.api.types import (
+    normalize_base_record_set,
+    normalize_embeddings,
+    validate_base_record_set,
+    validate_record_set_for_embedding,
+)
 
 from memsieve.adapters import Adapter
 from memsieve.adapters.chroma import CHROMA
@@ -75,22 +81,38 @@ async def query(call: Call) -> Any:
     if call.outcome:
         return await _observe(call, CHROMA)
     include, wanted = call.get("include"), call.get("n_results")
-    # Chroma's own first step embeds the queries. Taking it here lets a refill use them again.
-    embeddings = call.client._validate_and_prepare_query_request(
-        **{name: call.get(name) for name in ("query_embeddings", *_QUERIES, *_FILTERS)},
-        n_results=wanted,
-        include=_widened(include),
-    )["embeddings"]
-    ask = partial(call.forward, **dict.fromkeys(_QUERIES), include=_widened(include))
-    first = _each_query(await ask(query_embeddings=embeddings))
+    changes = {**_embedded(call), "include": _widened(include)}
+    first = _each_query(await call.forward(**changes))
 
     async def load(at: int, offset: int, limit: int) -> Any:
         if limit == wanted:
             return first[at]
-        return await ask(query_embeddings=embeddings[at : at + 1], n_results=limit)
+        vectors = normalize_embeddings(
+            changes.get("query_embeddings", call.get("query_embeddings"))
+        )
+        again = {"query_embeddings": vectors and vectors[at : at + 1], "n_results": limit}
+        return await call.forward(**{**changes, **again})
 
     pages = [await Pager(call, partial(load, at)).ranked(wanted) for at in range(len(first))]
     return _narrowed(_together(await show(call, pages, _query_text(call))), include)
+
+
+def _embedded(call: Call) -> dict[str, Any]:
+    """The queries as embeddings, made Chroma's own way, so that a refill can use them again."""
+    if call.arguments.get("query_embeddings") is not None:
+        return {}
+    queries = normalize_base_record_set(
+        documents=call.arguments.get("query_texts"),
+        images=call.arguments.get("query_images"),
+        uris=call.arguments.get("query_uris"),
+    )
+    try:
+        validate_base_record_set(queries)
+        validate_record_set_for_embedding(queries)
+    except ValueError:
+        return {}  # Chroma refuses it, in its own words.
+    embeddings = call.client._embed_record_set(queries, is_query=True)
+    return {**dict.fromkeys(_QUERIES), "query_embeddings": embeddings}
 
 
 def _each_query(result: dict[str, Any]) -> list[dict[str, Any]]:
@@ -105,6 +127,8 @@ def _each_query(result: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _together(results: Sequence[dict[str, Any]]) -> dict[str, Any]:
     first = results[0]
+    if len(results) == 1:
+        return first
     columns = [name for name in first if name != "included" and first[name] is not None]
     return {**first, **{name: [it[name][0] for it in results] for name in columns}}
 

@@ -65,6 +65,8 @@ def restored(columns: Mapping[str, Any]) -> dict[str, Any]:
 async def delete(call: Call) -> Any:
     selection = {name: call.get(name) for name in ("ids", "where", "where_document", "limit")}
     given = {name for name, value in selection.items() if value is not None}
+    if given <= {"limit"} or selection["ids"] == []:
+        return await call.forward()  # Chroma refuses it.
     if given == {"ids"}:
         ids = maybe_cast_one_to_many(selection["ids"]) or []
         if call.principal:
@@ -72,8 +74,6 @@ async def delete(call: Call) -> Any:
         async with writes.recording(call, ids=ids) as change:
             change.deleted = ids
             return await call.forward()
-    if given <= {"limit"}:
-        return await call.forward()  # Chroma refuses it.
     doomed = call.assess(await whole_rows(call, **selection))
     writes.check_owned(call, doomed)
     ids = [memory.id for memory in doomed]

@@ -1,6 +1,6 @@
 """LangChain: any retriever, and any vector store."""
 
-from typing import Any, get_origin
+from typing import Any, TypeVar, get_origin
 
 from langchain_core.runnables import Runnable
 from langchain_core.vectorstores import VectorStore
@@ -16,6 +16,6 @@ def backend_for(client: object) -> Backend | None:
     # A chain that ends in a retriever is one too. Each result is checked to be documents.
     if isinstance(client, Runnable):
         output = client.OutputType
-        if (get_origin(output) or output) in (list, Any):
+        if (get_origin(output) or output) in (list, Any) or isinstance(output, TypeVar):
             return RetrieverBackend(client)
     return None

@@ -157,7 +157,10 @@ class RetrieverBackend(Backend):
 
     def wrap(self, governor: Governor) -> Any:
         if self.store is None:
-            return GovernedRetriever.around(governor.client, governor)
+            governed = GovernedRetriever.around(governor.client, governor)
+            # LangChain gives a retriever only the query, but a chain its whole input.
+            is_chain = not isinstance(Retrieval(governor.client, None, {}).retriever, BaseRetriever)
+            return governed.with_config() if is_chain else governed
         backend = StoreBackend(self.store)
         store = backend.wrap(Governor(self.store, backend, governor.settings, governor.name))
         return over_store(governor.client, store)

@@ -1,9 +1,11 @@
 """LangGraph: any `BaseStore`. Each of its methods goes through `batch` or `abatch`."""
 
 from collections.abc import AsyncIterator, Iterable, Sequence
+from copy import deepcopy
 from typing import Any
 
 from langgraph.store.base import BaseStore, GetOp, Op, PutOp, Result, SearchOp
+from langgraph.store.memory import InMemoryStore
 
 from memsieve.adapters.langgraph import LANGGRAPH, LangGraphAdapter, address
 from memsieve.adapters.namespaces import Layouts
@@ -21,6 +23,9 @@ async def _batch(call: Call) -> list[Result]:
     """As in LangGraph's own stores, a batch's reads do not see its writes."""
     ops: list[Op] = call.args[0]
     found = await reading.read(call, ops)
+    if isinstance(call.client, InMemoryStore):
+        # It hands out its own values, so changing one would be a write around the gate.
+        found = deepcopy(found)
     if puts := [op for op in ops if isinstance(op, PutOp)]:
         await writing.put(call, puts)
     return [found.get(at) for at in range(len(ops))]

@@ -1,6 +1,8 @@
 """Where a LangGraph store keeps its data, as a name that survives restarts."""
 
+import inspect
 import sqlite3
+from pathlib import Path
 from typing import Any
 
 from memsieve.wrappers.naming import object_name
@@ -12,10 +14,13 @@ def store_name(store: Any) -> str:
 
 
 def _sqlite_file(connection: Any) -> str | None:
-    if not isinstance(connection, sqlite3.Connection):
-        return None
-    path = connection.execute("PRAGMA database_list").fetchone()[2]
-    return f"sqlite:{path}" if path else None
+    path = None
+    if isinstance(connection, sqlite3.Connection):
+        path = connection.execute("PRAGMA database_list").fetchone()[2]
+    elif connector := getattr(connection, "_connector", None):
+        # aiosqlite answers only when awaited, but keeps what it was asked to open.
+        path = inspect.getclosurevars(connector).nonlocals.get("database")
+    return f"sqlite:{Path(path).resolve()}" if path and Path(path).is_file() else None
 
 
 def _postgres_database(connection: Any) -> str | None:

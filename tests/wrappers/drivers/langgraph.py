@@ -1,9 +1,10 @@
-"""LangGraph's real in-memory store, with a namespace for each user."""
+"""LangGraph's real in-memory and SQLite stores, with a namespace for each user."""
 
 import uuid
 
 from langgraph.store.base import GetOp, SearchOp
 from langgraph.store.memory import InMemoryStore
+from langgraph.store.sqlite import SqliteStore
 from offline import DIMENSIONS, langchain_embeddings
 
 from tests.wrappers.drivers.base import Driver, done
@@ -31,7 +32,7 @@ class LangGraph(Driver):
             "aget": aget,
             "search": lambda: client.search(("memories",), query="notes"),
             "asearch": lambda: client.asearch(()),
-            "batch": lambda: client.batch(iter(ops) if client is not self.bare else ops),
+            "batch": lambda: client.batch(ops),
             "abatch": lambda: client.abatch(ops),
             "list_namespaces": lambda: client.list_namespaces(prefix=("memories", "dana")),
         }
@@ -64,4 +65,18 @@ class AsyncLangGraph(LangGraph):
     prefix = "a"
 
 
-DRIVERS = [LangGraph, AsyncLangGraph]
+class LangGraphOnSqlite(LangGraph):
+    lacks = frozenset({"top_k"})  # Its index needs a Python whose SQLite can load extensions.
+
+    async def start(self, folder):
+        self.opened = SqliteStore.from_conn_string(str(folder / "store.db"))
+        self.bare = self.opened.__enter__()
+
+    async def stop(self):
+        self.opened.__exit__(None, None, None)
+
+    def failing(self, error):
+        return self.raising(self.bare, "_cursor", error)
+
+
+DRIVERS = [LangGraph, AsyncLangGraph, LangGraphOnSqlite]
