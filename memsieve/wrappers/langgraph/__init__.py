@@ -81,9 +81,12 @@ class StoreBackend(Backend):
         namespace = args[0] if args else options.pop("namespace", ())
         return governed.search(namespace, query=query, **options)
 
-    def asearch(self, governed: Any, query: str, /, *args: Any, **options: Any) -> Any:
+    async def asearch(self, governed: Any, query: str, /, *args: Any, **options: Any) -> Any:
         namespace = args[0] if args else options.pop("namespace", ())
-        return governed.asearch(namespace, query=query, **options)
+        try:
+            return await governed.asearch(namespace, query=query, **options)
+        except NotImplementedError:  # Some stores have only the sync methods.
+            return await super().asearch(governed, query, namespace, **options)
 
     async def fetch(self, session: Session, ids: Sequence[str]) -> Sequence[Any]:
         items = await run(session, [GetOp(*address(it), refresh_ttl=False) for it in ids])

@@ -75,6 +75,10 @@ class LangGraphOnSqlite(LangGraph):
     async def stop(self):
         self.opened.__exit__(None, None, None)
 
+    def reads(self, client, ids):
+        reads = super().reads(client, ids)
+        return {name: reads[name.removeprefix("a")] for name in reads}  # It has no async methods.
+
     def failing(self, error):
         return self.raising(self.bare, "_cursor", error)
 
