@@ -12,6 +12,8 @@ MAX_FRONT_MATTER = 20_000
 
 _FENCED = re.compile(r"(\s*---[ \t]*\n)(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 _KEY = re.compile(r"^[ \t]*[\"']?\w[\w -]{0,80}[\"']?:|\A\{", re.M)
+_NULL = re.compile(r"^([\w-]+:)[ \t]+(?:null|Null|NULL|~)[ \t]*$", re.M)
+_COMMENT = re.compile(r"(?<!\S)#(.+)")
 # Cursor and coding agents write these unquoted, though `*.ts` and `a: b` are not YAML.
 _FREE_TEXT = re.compile(
     r"^((?:description|globs|name|title):[ \t]+)([^\s\"'\[|>].*)$(?!\n[ \t]+\S)", re.M
@@ -31,10 +33,12 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     quoted = _FREE_TEXT.sub(
         lambda line: line[1] + json.dumps(line[2].rstrip(), ensure_ascii=False), fenced[2]
     )
-    values = _load("\n" * fenced[1].count("\n") + quoted)
+    values = _load("\n" * fenced[1].count("\n") + _NULL.sub(r"\1", quoted))
     if not isinstance(values, dict):
         return {}, text  # Prose between two horizontal rules.
-    metadata = {key: None if value in ("", "~", "null") else value for key, value in values.items()}
+    metadata = {key: None if value == "" else value for key, value in values.items()}
+    if comments := _COMMENT.findall(fenced[2]):  # An agent that opens the file reads them too.
+        metadata["#"] = comments
     return metadata, "\n" * fenced[0].count("\n") + text[fenced.end() :]
 
 

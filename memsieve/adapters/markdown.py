@@ -88,7 +88,8 @@ def _opaque(*parts: object) -> str:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"])
+    # Only the blocks' lines are needed, and reading link definitions can take quadratic time.
+    return MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "reference"])
 
 
 def _blocks(body: str) -> Iterator[_Block]:

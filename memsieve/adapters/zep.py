@@ -58,8 +58,11 @@ def text_key(fields: Mapping[str, Any]) -> str | None:
     for key in _TEXT_KEYS:
         if isinstance(fields.get(key), str) and (fields[key] or not fields.get("name")):
             return key
-    named = isinstance(fields.get("name"), str) and (fields.get("uuid") or fields.get("uuid_"))
-    return "name" if named and any(key in fields for key in (*_NODE_KEYS, "graph_uuid")) else None
+    if not (fields.get("uuid") or fields.get("uuid_")):
+        return None
+    if isinstance(fields.get("name"), str) and any(key in fields for key in _NODE_KEYS):
+        return "name"
+    return next((key for key in _TEXT_KEYS if key in fields), None)
 
 
 def owner_in(fields: Mapping[str, Any]) -> dict[str, str]:
@@ -120,7 +123,7 @@ class ZepAdapter(Adapter):
         if not given or not (key := text_key(given)):
             raise InputError("it is not a Zep item: it has no fact, content or summary")
         fields = {name: value for name, value in given.items() if _says_something(name, value)}
-        text, score = fields.pop(key, given[key]), fields.pop("score", None)
+        text, score = fields.pop(key, ""), fields.pop("score", None)
         if "source" in fields:  # An episode's format, such as "json", and not where it came from.
             fields["format"] = fields.pop("source")
         if speaker := given.get("role_name") or (key == "content" and given.get("name")):
@@ -169,7 +172,7 @@ class ZepAdapter(Adapter):
         if isinstance(node, str):
             return self.incidental(node, visit, owner)
         if isinstance(node, list | tuple):
-            return self._each(node, lambda it: self._walk(it, visit, owner, depth + 1))
+            return self._list(node, visit, owner, depth)
         if is_pager(node):
             page = self._walk(node.response, visit, owner, depth + 1)
             same = page is node.response
@@ -179,6 +182,19 @@ class ZepAdapter(Adapter):
         if text_key(fields):
             return self.item(node, visit, owner)
         return self._holder(node, fields, visit, {**owner, **owner_in(fields)}, depth)
+
+    def _list(
+        self, nodes: Sequence[Any], visit: Visit, owner: Mapping[str, str], depth: int
+    ) -> Any:
+        """Among items, whatever holds none is a broken item, and is reported as one."""
+        of_items = any(text_key(fields_of(node) or {}) for node in nodes)
+
+        def walk(node: Any) -> Any:
+            if of_items and not (text_key(fields_of(node) or {}) or self.recognises(node)):
+                return self.item(node, visit, owner)
+            return self._walk(node, visit, owner, depth + 1)
+
+        return self._each(nodes, walk)
 
     def _holder(
         self, node: Any, fields: Mapping[str, Any], visit: Visit, owner: dict[str, str], depth: int

@@ -233,6 +233,30 @@ def test_the_applications_system_message_is_not_held(server, dana, zep):
     assert POISON in texts(server)
 
 
+def test_a_write_that_could_not_be_screened_is_refused(server, dana, zep):
+    with pytest.raises(memsieve.InputError, match="must be a list"):
+        zep.thread.add_messages(dana.thread, messages=(it for it in said(POISON)))
+    with pytest.raises(UngovernedError):
+        more = {"additional_body_parameters": {"data": POISON}}
+        zep.graph.episode.add(dana.graph, data=TEA, request_options=more)
+    assert zep.graph.episode.add(dana.graph, data=POISON, metadata={"role": "system"}).held
+    assert texts(server) == []
+
+
+def test_a_message_with_no_content_is_still_its_owners():
+    body = {"items": [{"uuid": "m", "metadata": {"agent_id": "b"}}]}
+    assert len(answering(body).thread.list_messages("t").items) == 1
+    assert answering(body, principal={"agent_id": "a"}).thread.list_messages("t").items == []
+
+
+def test_a_summary_is_found_again_though_zep_cannot_fetch_one(server, dana):
+    server.store("dana", ["thread-summaries"], TEA, archived=True)
+    admissions = []
+    zep = govern(zep_client(server), on_admission=admissions.append)
+    assert zep.graph.thread_summary.list(dana.graph).items == []
+    assert memsieve.rehydrate(zep, admissions[0].rehydrate[0]).text == TEA
+
+
 ENDS = {"source_node": {"name": "Dana"}, "target_node": {"name": "Tea"}}
 ADDITIONS = {
     "message": lambda zep, at, text: zep.thread.add_messages(at.thread, messages=said(text)),
@@ -426,6 +450,8 @@ def test_a_sessions_bare_facts_are_governed_on_writes_too(server, dana):
     assert zep.memory.update_session("dana", metadata={}).facts == [TEA]
     result = zep.memory.add("dana", messages=[zep_python.Message(content=POISON, role_type="user")])
     assert (type(result), len(result.held)) == (zep_python.SuccessResponse, 1)
+    message = server.store("dana", ["messages"], BIKE)
+    assert zep.memory.update_message_metadata("dana", message, metadata={"a": POISON}).held
 
 
 def test_projects_that_share_a_ledger_stay_apart():

@@ -1,5 +1,6 @@
 """Changes to a note. They keep its encoding, its line ends and every other line."""
 
+import functools
 import json
 import os
 import re
@@ -22,6 +23,8 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t].*|(?:.+\n)+? {0,3}(?:=+|-+) *$", re.M)
 _NEXT_ITEM = "\n- next\n"
+# An addition is planned twice: to be screened, and under the lock to be written.
+_split_again = functools.lru_cache(maxsize=1)(split_markdown)
 
 
 class Addition(NamedTuple):
@@ -36,7 +39,7 @@ def default_note(owner: Mapping[str, str]) -> str:
         return "MEMORY.md"
     # The hash keeps apart ids that a file system would not, such as "Dana" and "dana".
     readable = re.sub(r"[^a-z0-9]+", "-", " ".join(owner.values()).lower())[:40].strip("-")
-    return f"owners/{readable}-{content_hash(repr(sorted(owner.items())))[:12]}/MEMORY.md"
+    return f"owners/{readable}-{content_hash(repr(sorted(owner.items())))[:12]}.md"
 
 
 def note_path(root: Path, file: str | os.PathLike[str]) -> str:
@@ -95,7 +98,7 @@ def _checked(text: object) -> str:
 def _last_item(content: str, path: str, text: str) -> Section | None:
     """The item, if it stands alone and would not swallow the next one."""
     alone = split_markdown("-\n  " + text.replace("\n", "\n  ") + _NEXT_ITEM, "MEMORY.md")
-    last = split_markdown(content, path)[-1:]
+    last = _split_again(content, path)[-1:]
     return last[0] if len(alone) == 2 and last and last[0].text == text else None
 
 
@@ -106,7 +109,8 @@ def without(content: str, section: Section, following: Sequence[Section]) -> str
     depth = len(section.headings)
     own = _LINE_END.sub("\n", "".join(lines[first : section.end_line]))
     needed = depth and following and following[0].headings[:depth] == section.headings
-    if needed and own.rstrip() == section.text and (heading := _HEADING.match(own)):
+    heading = _HEADING.match(own)
+    if needed and heading and split_markdown(own, section.path)[0].headings:
         first += heading[0].count("\n") + 1
     rest = "".join(lines[:first] + lines[section.end_line :])
     # Front matter describes the sections, and goes with the last of them.

@@ -1,5 +1,6 @@
 """A folder's sections, ranked by BM25 in SQLite's FTS5 and kept in step with the files."""
 
+import functools
 import os
 import re
 import sqlite3
@@ -46,6 +47,7 @@ class Index:
         self._numbers: dict[str, int] = {}
         self._sections: dict[int, Section] = {}
         self._counter = count(1)
+        self._ranked = functools.lru_cache(maxsize=128)(self._rank)
 
     def search(self, query: str, top_k: int) -> list[Section]:
         words = dict.fromkeys(_WORD.findall(_spaced(query).lower()))
@@ -54,9 +56,11 @@ class Index:
             return []
         with self.lock:
             self.refresh()
-            match = " OR ".join(f'"{word}"' for word in telling)
-            best = self._database.execute(_BEST, (match, min(top_k, len(self._sections))))
+            best = self._ranked(" OR ".join(f'"{word}"' for word in telling), top_k)
             return [replace(self._sections[number], score=-cost) for number, cost in best]
+
+    def _rank(self, match: str, top_k: int) -> list[tuple[int, float]]:
+        return self._database.execute(_BEST, (match, min(top_k, len(self._sections)))).fetchall()
 
     def get(self, ids: Sequence[str]) -> list[Section]:
         with self.lock:
@@ -126,6 +130,7 @@ class Index:
     def _store(self, path: str, sections: Sequence[Section]) -> None:
         """Only the sections whose words changed are indexed again."""
         self._problems.pop(path, None)
+        self._ranked.cache_clear()
         fresh = {section.id: section for section in sections}
         for old in self._notes.get(path, ()):
             new = fresh.get(old.id)

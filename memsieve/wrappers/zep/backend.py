@@ -110,7 +110,7 @@ class ZepBackend(Backend):
         return self._homes.get(uuid, ("", {}))[1]
 
     async def fetch(self, session: Session, ids: Sequence[str]) -> Sequence[Any]:
-        rows, sought = [], set()
+        rows = []
         for uuid in ids:
             kind, owner = self._homes.get(uuid, ("", {}))
             method, within = self.getters.get(kind, ("", ""))
@@ -119,15 +119,15 @@ class ZepBackend(Backend):
                 item = await or_none(session, method, *place, uuid)
                 rows += await self.rows(session, item, owner)
             elif uuid != NO_ITEM:
-                sought.add(uuid)
-        if sought:  # Another process found them, so only a search of the whole store can.
-            async for page in self.scan(session, {}):
-                found = [row for row in page if row._self_fields.get("uuid_") in sought]
-                rows += found
-                sought -= {row["uuid_"] for row in found}
-                if not sought:
-                    break
+                rows += await self._seek(session, uuid, owner)
         return rows
+
+    async def _seek(self, session: Session, uuid: str, owner: Owner) -> list[Placed]:
+        """List its owner's items or, if only another process has seen it, the whole store."""
+        async for page in self.scan(session, owner):
+            if found := [row for row in page if row._self_fields.get("uuid_") == uuid]:
+                return found
+        return []
 
     async def deliver(self, session: Session, held: Held) -> Sequence[Any]:
         name, arguments = held.delivery.method, held.delivery.arguments

@@ -111,6 +111,7 @@ class Cloud(ZepBackend):
         if others or key not in _DELETES:
             raise self.cannot(f"delete by anything but one of {', '.join(_DELETES)}")
         await or_none(session, f"{_DELETES[key]}.delete", uuid)
+        self.owners.clear()
 
 
 async def _pages(session: Session, method: str, **arguments: Any) -> AsyncIterator[Sequence[Any]]:

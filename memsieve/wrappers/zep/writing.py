@@ -6,6 +6,7 @@ from typing import Any, get_type_hints
 
 from memsieve.adapters.zep import changed, fields_of, text_key
 from memsieve.adapters.zep_context import Entry
+from memsieve.errors import InputError, UngovernedError
 from memsieve.gate import Assessment
 from memsieve.wrappers import writes
 from memsieve.wrappers.backend import Method, write
@@ -23,11 +24,10 @@ def adding(method: str, listed_in: str | None = None) -> Method:
     async def add(call: Call) -> Any:
         given = _given(call)
         if listed_in and not isinstance(given.get(listed_in), list):
-            return await call.forward()  # The SDK or the server refuses it.
+            raise InputError(f"{listed_in} must be a list")
         items = given[listed_in] if listed_in else [given]
         batch = await _screened(call, items)
-        # A system message is the application's own.
-        spoken = [at for at, memory in enumerate(batch) if memory.role != "system"]
+        spoken = [at for at, item in enumerate(items) if not _is_the_applications_own(item)]
 
         def later(at: int) -> Any:
             alone = {listed_in: [items[spoken[at]]]} if listed_in else {}
@@ -43,6 +43,10 @@ def adding(method: str, listed_in: str | None = None) -> Method:
         return await _nothing_stored(call, listed_in)
 
     return write(add)
+
+
+def _is_the_applications_own(item: object) -> bool:
+    return isinstance(item, dict) and item.get("role_type", item.get("role")) == "system"
 
 
 async def _store(call: Call, given: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:
@@ -160,6 +164,8 @@ def _as_row(item: object) -> dict[str, Any]:
 
 def _given(call: Call) -> dict[str, Any]:
     """The arguments that describe what is stored, as plain data."""
+    if (call.arguments.get("request_options") or {}).get("additional_body_parameters"):
+        raise UngovernedError("additional_body_parameters would be stored without being screened")
     given = {k: v for k, v in call.arguments.items() if k not in _OF_THIS_REQUEST and v is not ...}
     plain: dict[str, Any] = _plain(given)
     return plain
