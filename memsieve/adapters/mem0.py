@@ -5,15 +5,25 @@ from typing import Any
 
 from memsieve.adapters.base import Adapter, Description, id_from_text
 from memsieve.adapters.freeform import Freeform, Leaf
+from memsieve.errors import InputError
 
 _PAGING = ("count", "next", "previous")
-_HISTORY_TEXT = ("new_memory", "old_memory")
+_OTHER_NAMES = ("text", "data", "content")  # What exports and integrations call `memory`.
+_TEXT_KEYS = ("memory", "new_memory", "old_memory", *_OTHER_NAMES)
 
 
 def _is_row(row: object) -> bool:
     return isinstance(row, dict) and (
         isinstance(row.get("memory"), str) or "new_memory" in row or "relationship" in row
     )
+
+
+def _text_key(row: object) -> str | None:
+    if isinstance(row, dict):
+        for key in _TEXT_KEYS:
+            if isinstance(row.get(key), str):
+                return key
+    return None
 
 
 def _is_envelope(result: object) -> bool:
@@ -33,7 +43,9 @@ class Mem0Adapter(Adapter):
 
     def recognises(self, result: Any) -> bool:
         if _is_envelope(result):
-            return not result["results"] or self.recognises(result["results"])
+            return not result["results"] or any(
+                (_text_key(row) and "id" in row) or _is_row(row) for row in result["results"]
+            )
         return any(map(_is_row, result)) if isinstance(result, list) else _is_row(result)
 
     def split(self, result: Any) -> Sequence[Any]:
@@ -46,14 +58,16 @@ class Mem0Adapter(Adapter):
     def describe(self, row: Any) -> Description:
         if isinstance(row, Leaf):
             return self.freeform.describe(row)
+        if not isinstance(row, dict):
+            raise InputError("it is not a mapping")
         fields = dict(row)
-        if "memory" in fields:
-            text = fields.pop("memory")
+        if key := _text_key(fields):
+            text = fields.pop(key)
         elif "relationship" in fields:
             parts = ("source", "relationship", "destination", "target")
             text = " ".join(fields.pop(part) for part in parts if part in fields).replace("_", " ")
         else:
-            text = fields.pop("new_memory") or fields.pop("old_memory")
+            raise InputError('it has no text under "memory"')
         return {
             "external_memory_id": str(fields.pop("id", None) or id_from_text(text)),
             "source_backend": self.backend,
@@ -78,7 +92,7 @@ class Mem0Adapter(Adapter):
     def rewrite(self, row: Any, text: str) -> Any | None:
         if isinstance(row, Leaf):
             return Leaf(text)
-        key = next((key for key in ("memory", *_HISTORY_TEXT) if row.get(key)), None)
+        key = _text_key(row)
         return key and {**row, key: text}
 
 

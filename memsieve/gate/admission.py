@@ -1,13 +1,13 @@
 """The decisions of one call, and the one place that chooses what each may reveal."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from memsieve.adapters.base import content_hash
 from memsieve.gate.assessment import Assessment
-from memsieve.gate.prompt import render_prompt
+from memsieve.gate.prompt import check_prompt_options, render_prompt
 from memsieve.schema import USE_NOW, ContextMode, Decision, Route
 from memsieve.signals.screen import mask_secrets
 
@@ -46,6 +46,17 @@ class Admission:
     def records(self) -> list[Mapping[str, Any]]:
         """One audit record a decision. They are JSON-serialisable and hold no memory's text."""
         return [{**decision.record(), "policy": self.policy} for decision in self.decisions]
+
+    def prompted(
+        self, context_mode: ContextMode | None, max_prompt_chars: int | None
+    ) -> "Admission":
+        """The same decisions, with either of the gate's prompt options overridden."""
+        if context_mode is None and max_prompt_chars is None:
+            return self
+        mode = context_mode or self.context_mode
+        check_prompt_options(mode, max_prompt_chars)
+        budget = max_prompt_chars or self.max_prompt_chars
+        return replace(self, context_mode=mode, max_prompt_chars=budget)
 
     def _routed(self, route: Route) -> list[Decision]:
         return [decision for decision in self.decisions if decision.route is route]

@@ -90,7 +90,7 @@ class Gate:
         if isinstance(candidates, str | bytes | Mapping | Candidate):
             raise InputError("admit takes a list of candidates; admit_results takes raw results")
         batch = self.reader.candidates(candidates)
-        return self._admit(batch, query_text, principal, context_mode, max_prompt_chars)
+        return self._admit(batch, query_text, principal).prompted(context_mode, max_prompt_chars)
 
     def admit_results(
         self,
@@ -107,26 +107,16 @@ class Gate:
         check_trust(trust)
         adapter = FunctionAdapter(to_candidate) if to_candidate else adapter_for(results)
         batch = self.reader.rows(adapter.split(results), adapter, trust)
-        return self._admit(batch, query_text, principal, context_mode, max_prompt_chars)
+        return self._admit(batch, query_text, principal).prompted(context_mode, max_prompt_chars)
 
     def _admit(
-        self,
-        batch: Sequence[Assessment],
-        query_text: str,
-        principal: Principal | None,
-        context_mode: ContextMode | None,
-        max_prompt_chars: int | None,
+        self, batch: Sequence[Assessment], query_text: str, principal: Principal | None
     ) -> Admission:
         allowed = current_principal() if principal is None else read_principal(principal)
         self.judge(batch, allowed, self.journal)
         if self.journal:
             self.journal.record(batch)
-        admission = self.conclude(batch, query_text)
-        if context_mode or max_prompt_chars is not None:
-            admission.context_mode = context_mode or self.context_mode
-            admission.max_prompt_chars = max_prompt_chars or self.max_prompt_chars
-            check_prompt_options(admission.context_mode, max_prompt_chars)
-        return admission
+        return self.conclude(batch, query_text)
 
     def judge(
         self,

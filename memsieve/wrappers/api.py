@@ -138,7 +138,14 @@ def unwrap(client: Client) -> Client:
 
 
 def recall(
-    client: object, query: str, /, *args: Any, principal: Principal | None = None, **options: Any
+    client: object,
+    query: str,
+    /,
+    *args: Any,
+    principal: Principal | None = None,
+    context_mode: ContextMode | None = None,
+    max_prompt_chars: int | None = None,
+    **options: Any,
 ) -> Admission:
     """Search, and give the decision on every row found. Other arguments go to the search."""
     governed = client if find_governor(client) else govern(client)
@@ -147,11 +154,18 @@ def recall(
         raise InputError("this client is async; use await memsieve.arecall(...)")
     with _listening(principal) as heard:
         governor.backend.search(governed, query, *args, **options)
-    return _outermost(heard, query)
+    return _outermost(heard, query).prompted(context_mode, max_prompt_chars)
 
 
 async def arecall(
-    client: object, query: str, /, *args: Any, principal: Principal | None = None, **options: Any
+    client: object,
+    query: str,
+    /,
+    *args: Any,
+    principal: Principal | None = None,
+    context_mode: ContextMode | None = None,
+    max_prompt_chars: int | None = None,
+    **options: Any,
 ) -> Admission:
     """`recall`, for async code. A sync client is searched in a thread."""
     governed = client if find_governor(client) else await asyncio.to_thread(govern, client)
@@ -160,7 +174,7 @@ async def arecall(
     search = backend.search if backend.is_async(governor.client) else backend.asearch
     with _listening(principal) as heard:
         await search(governed, query, *args, **options)
-    return _outermost(heard, query)
+    return _outermost(heard, query).prompted(context_mode, max_prompt_chars)
 
 
 def stored_rows(client: object, owner: Owner | None = None) -> tuple[Adapter, Iterator[Any]]:

@@ -184,8 +184,7 @@ def test_stricter_tables_contest_both_sides(policy, route):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_field_cases(case):
-    rows = [{**memory, "memory": memory["text"], "text": None} for memory in case["memories"]]
-    admission = gate().admit_results({"results": rows}, principal=case["principal"])
+    admission = gate().admit_results({"results": case["memories"]}, principal=case["principal"])
     assert sorted(decision.id for decision in admission.use_now) == sorted(case["usable"])
 
 

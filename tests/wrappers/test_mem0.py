@@ -120,6 +120,13 @@ def test_labelling_shows_inspect_first_rows_but_not_untrusted_ones(bare):
     assert "Dana tried a cron job." in texts(bare)
 
 
+def test_recall_takes_the_prompts_options(memory):
+    memory_id = add(memory, "Dana likes tea.")
+    assert memory_id in memsieve.recall(memory, "tea", filters=DANA).prompt_text
+    compact = memsieve.recall(memory, "tea", filters=DANA, context_mode="compact_agent").prompt_text
+    assert ("likes tea" in compact, memory_id in compact) == (True, False)
+
+
 def test_a_backend_that_ignores_its_filter_leaks_nothing(bare, memory):
     add(bare, "Ines likes tea.", "ines")
     search = bare.vector_store.search

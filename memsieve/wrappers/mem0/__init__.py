@@ -88,7 +88,10 @@ class OpenSource(_Mem0):
             if key in ("host", "port", "dbname", "db_name", "database", "namespace", "tenant")
             or key.endswith(("url", "uri", "endpoint", "connection_string"))
         ]
-        if not places and "path" in settings:
+        if getattr(store.config, "client", None) is not None:
+            # The caller made the connection, so the settings do not say where it leads.
+            places.append(str(Path(client.config.history_db_path).resolve()))
+        elif not places and "path" in settings:
             places.append(str(Path(settings["path"]).resolve()))
         return ":".join(["mem0", store.provider, *places, client.collection_name])
 
