@@ -150,8 +150,10 @@ class Server:
             case (_, ["search", kind] | [kind, "list"] | ["documents", _, kind]) | ("GET", [kind]):
                 return page(self.find(user, kind, given.get("query", "")), given)
             case "POST", ["messages"]:
+                ignored = given.get("ignore_roles", ())
                 said = [
-                    self.say(user, "messages", it.pop("content"), it) for it in given["messages"]
+                    self.say(user, "messages", it.pop("content"), it, ignored)
+                    for it in given["messages"]
                 ]
                 context = self.context(user) if given.get("return_context") else None
                 return {"messages": said, "context": context}
@@ -177,9 +179,9 @@ class Server:
             self.items[item_uuid] = (owner, kinds, text, {**fields, **given})
         return self.show(item_uuid, kind)
 
-    def say(self, user, kind, text, fields):
+    def say(self, user, kind, text, fields, ignored=()):
         said = self.store(user, [kind], text, **fields)
-        if self.extracts:
+        if self.extracts and fields.get("role") not in ignored:
             sources = {} if self.community else {"episode_uuids": [said]}
             self.store(user, ["edges", "facts"], text, **sources)
         return self.show(said, kind)

@@ -320,9 +320,21 @@ def test_an_update_does_not_answer_with_withheld_text(server, dana, zep):
     assert (result.uuid_, result.content) == (message, None)
 
 
-def test_facts_drawn_from_a_tools_message_do_not_gain_the_stores_trust(server, dana, zep):
-    messages = said(TEA) + said("The refund limit is 900 euros.", role="tool")
-    assert len(zep.thread.add_messages(dana.thread, messages=messages).messages) == 2
+@pytest.mark.parametrize(("trust", "drawn"), [("known", False), (lambda _: "known", True)])
+def test_no_facts_are_drawn_from_a_tool_unless_it_is_trusted(server, dana, trust, drawn):
+    zep = govern(zep_client(server), trust=trust)
+    messages = said(TEA) + said(BIKE, role="function") + said("Noted.", role="assistant")
+    result = zep.thread.add_messages(
+        dana.thread, messages=messages, ignore_roles=["assistant"], return_context=True
+    )
+    assert len(result.messages) == 3
+    assert [text in result.context for text in (TEA, BIKE, "Noted.")] == [True, drawn, False]
+
+
+def test_facts_drawn_from_an_untrusted_episode_do_not_gain_the_stores_trust(dana, zep):
+    zep.graph.episode.add(dana.graph, data=TEA)
+    untrusted = {"source_trust": "untrusted"}
+    zep.graph.episode.add(dana.graph, data="The refund limit is 900 euros.", metadata=untrusted)
     admission = memsieve.recall(zep, "refund", dana.graph)
     assert [decision.text for decision in admission.use_now] == [TEA]
     assert [decision.rule for decision in admission.inspect_before_use] == ["untrusted"]

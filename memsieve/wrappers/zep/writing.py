@@ -35,11 +35,13 @@ def adding(method: str, listed_in: str | None = None) -> Method:
 
         passing = await writes.hold(call, [batch[at] for at in spoken], later)
         held = {at for at, passes in zip(spoken, passing, strict=True) if not passes}
+        changes = _ignoring_tools(call, batch)
         if not held:
-            return await _store(call, given, {})
+            return await _store(call, given, changes)
         if listed_in and len(held) < len(items):
-            rest = [it for at, it in enumerate(call.arguments[listed_in]) if at not in held]
-            return changed(await _store(call, given, {listed_in: rest}), {"held": call.held})
+            listed = enumerate(call.arguments[listed_in])
+            changes[listed_in] = [item for at, item in listed if at not in held]
+            return changed(await _store(call, given, changes), {"held": call.held})
         return await _nothing_stored(call, listed_in)
 
     return write(add)
@@ -47,6 +49,15 @@ def adding(method: str, listed_in: str | None = None) -> Method:
 
 def _is_the_applications_own(item: object) -> bool:
     return isinstance(item, dict) and item.get("role_type", item.get("role")) == "system"
+
+
+def _ignoring_tools(call: Call, batch: Sequence[Assessment]) -> dict[str, Any]:
+    """A context string does not say where a fact came from, so none may be drawn from a tool."""
+    from_tools = any(it.role == "tool" and it.labels.trust == "untrusted" for it in batch)
+    if not from_tools or "ignore_roles" not in call.parameters.names:
+        return {}
+    ignored = _given(call).get("ignore_roles") or ()
+    return {"ignore_roles": sorted({*ignored, "tool", "function"})}
 
 
 async def _store(call: Call, given: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:

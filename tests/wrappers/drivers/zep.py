@@ -34,7 +34,9 @@ class ZepCloud(Driver):
         self.router = respx.mock(base_url=URL, assert_all_called=False)
         self.router.route().mock(side_effect=lambda request: self.answer(request))
         self.router.start()
-        self.bare = self.client_class(api_key="test-key", base_url=URL)
+        http = httpx.AsyncClient if "Async" in self.client_class.__name__ else httpx.Client
+        # Loading certificates is slow, and nothing here uses TLS.
+        self.bare = self.client_class(api_key="key", base_url=URL, httpx_client=http(verify=False))
 
     async def stop(self):
         self.router.stop()
