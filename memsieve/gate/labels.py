@@ -1,12 +1,14 @@
 """Reads owners, dates and labels out of a row's fields and metadata. They can only lower it."""
 
-import functools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from memsieve.errors import InputError
 from memsieve.gate.assessment import Assessment
+from memsieve.gate.by_keys import ByKeys
 from memsieve.gate.times import aware, read_time
 from memsieve.schema import VOCABULARY
 
@@ -62,32 +64,18 @@ class LabelReader:
         self.meanings = tuple(
             (fold(key), meaning) for meaning, spelt in (kept | chosen).items() for key in spelt
         )
-        self._plans: dict[tuple[Any, ...], list[tuple[Any, Reader]]] = {}
+        self._readers = ByKeys(self._readers_of)
 
     def read(self, memory: Assessment, row: Mapping[Any, Any]) -> None:
-        keys = tuple(row)
-        plan = self._plans.get(keys)
-        if plan is None:
-            plan = self._plan(keys)
-        for key, reader in plan:
+        for key, reader in self._readers[tuple(row)]:
             if (value := row[key]) is not None:
                 reader(memory, value)
 
-    def _plan(self, keys: tuple[Any, ...]) -> list[tuple[Any, Reader]]:
-        """A store's rows mostly share their keys, so what those mean is worked out once."""
-        spelt = {fold(key): [] for key in keys}  # type: dict[str, list[Any]]
+    def _readers_of(self, keys: tuple[Any, ...]) -> list[tuple[Any, Reader]]:
+        spelt = defaultdict(list)
         for key in sorted(keys, key=str):
             spelt[fold(key)].append(key)
-        plan = [
-            (key, _READERS[meaning])
-            for word, meaning in self.meanings
-            for key in spelt.get(word, ())
-        ]
-        if len(self._plans) >= 1024:
-            self._plans.clear()
-        if len(keys) <= 64:
-            self._plans[keys] = plan
-        return plan
+        return [(key, _READERS[meaning]) for word, meaning in self.meanings for key in spelt[word]]
 
 
 def _is_no(value: object) -> bool:
@@ -115,11 +103,11 @@ def _time(attribute: str, memory: Assessment, value: object) -> None:
         try:
             moment = read_time(value)
         except ValueError as error:
-            return memory.note(f"its {attribute} {error}")
+            memory.note(f"its {attribute} {error}")
+            return
         if moment.tzinfo is None:
             memory.zoneless, moment = True, aware(moment)
         setattr(memory, attribute, moment)
-    return None
 
 
 def _expiry(memory: Assessment, value: object) -> None:
@@ -172,17 +160,16 @@ def _on_mem0(label: str, memory: Assessment, value: object) -> None:
         _label(label, memory, value)
 
 
-_partial = functools.partial
 _READERS: dict[str, Reader] = {
-    **{key: _partial(_owner, key) for key in ("user_id", "agent_id", "run_id", "app_id")},
-    **{key: _partial(_first, key) for key in ("speaker", "source")},
-    **{key: _partial(_time, key) for key in ("created_at", "updated_at")},
-    **{key: _partial(_state, key) for key in ("deleted", "expired", "archived")},
-    **{key: _partial(_label, key) for key in VOCABULARY},
+    **{key: partial(_owner, key) for key in ("user_id", "agent_id", "run_id", "app_id")},
+    **{key: partial(_first, key) for key in ("speaker", "source")},
+    **{key: partial(_time, key) for key in ("created_at", "updated_at")},
+    **{key: partial(_state, key) for key in ("deleted", "expired", "archived")},
+    **{key: partial(_label, key) for key in VOCABULARY},
     "role": _role,
     "expires_at": _expiry,
     "tags": _tags,
     "authority": _authority,
-    "mem0_status": _partial(_on_mem0, "hint"),
-    "mem0_scope": _partial(_on_mem0, "scope"),
+    "mem0_status": partial(_on_mem0, "hint"),
+    "mem0_scope": partial(_on_mem0, "scope"),
 }

@@ -16,6 +16,7 @@ from memsieve.policies.table import every_labels
 from memsieve.schema import MAX_CHARACTERS, VOCABULARY, Candidate, Labels, Trust
 from memsieve.signals.dates import lapses_after
 from memsieve.signals.finding import Finding
+from memsieve.signals.screen import Screen
 
 TrustSource = Trust | Callable[[Any], Trust]
 """A level, or a function from a backend's raw row to a level."""
@@ -38,9 +39,7 @@ def check_trust(trust: TrustSource) -> None:
 class Reader:
     """Turns candidates or rows into assessments. One that cannot be read costs only itself."""
 
-    def __init__(
-        self, screen: Callable[[str], Sequence[Finding]], labels: LabelReader, *, mask_secrets: bool
-    ) -> None:
+    def __init__(self, screen: Screen, labels: LabelReader, *, mask_secrets: bool) -> None:
         self.screen = screen
         self.labels = labels
         self.mask_secrets = mask_secrets
@@ -64,7 +63,7 @@ class Reader:
             except Exception as error:
                 memory = self._unreadable(given, "unknown", error)
             batch.append(memory)
-        return batch
+        return self._screened(batch)
 
     def rows(
         self,
@@ -75,26 +74,33 @@ class Reader:
         rehydrating: bool = False,
     ) -> list[Assessment]:
         """A search finds much the same rows again and again, so each is read only once."""
-        batch = []
+        batch: list[Assessment] = []
+        new: dict[int, tuple[Trust, bool, bytes] | None] = {}
         rated = callable(trust)
         for row in rows:
             described = row
             try:
                 described = dict(adapter.describe(row))
                 score = described.pop("score", None)
+                score = None if score is None else float(score)
                 ceiling = trust(row) if callable(trust) else trust
                 spelt = None if rehydrating else _spelling(described)
-                known = self._seen.get((ceiling, rated, spelt)) if spelt else None
-                if known is None:
-                    known = self._row(described, ceiling, rated, rehydrating)
-                    if spelt:
-                        self._remember((ceiling, rated, spelt), known)
-                memory = known.copy()
-                if score is not None:
-                    memory.score = float(score)
+                key = (ceiling, rated, spelt) if spelt else None
+                if key and (known := self._seen.get(key)):
+                    memory = known.copy()
+                else:
+                    memory = self._row(described, ceiling, rated, rehydrating)
+                    new[len(batch)] = key
+                memory.score = score
             except Exception as error:
                 memory = self._unreadable(described, adapter.backend, error)
             batch.append(memory)
+        if new:
+            screened = self._screened([batch[at] for at in new])
+            for (at, key), memory in zip(new.items(), screened, strict=True):
+                batch[at] = memory
+                if key and "unreadable" not in memory.signals:
+                    self._remember(key, memory.copy())
         return batch
 
     def _row(
@@ -135,20 +141,29 @@ class Reader:
         if len(text) > MAX_CHARACTERS or len(others) > MAX_CHARACTERS:
             raise InputError(f"its text or metadata has more than {MAX_CHARACTERS:,} characters")
         memory.other_strings = others
-        found, found_elsewhere = self.screen(text), self.screen(others)
-        if found or found_elsewhere:
-            self._flag(memory, found, found_elsewhere)
 
-    def _flag(
-        self, memory: Assessment, found: Sequence[Finding], elsewhere: Sequence[Finding]
-    ) -> None:
-        memory.findings = found
-        memory.other_findings = [finding for finding in elsewhere if finding.kind != "noise"]
-        for kind, family, _, _ in found:
-            masked = kind == "secret" and self.mask_secrets
-            memory.flag("masked" if masked else kind, f"{kind} in its text: {family}")
-        for kind, family, _, _ in memory.other_findings:
-            memory.flag(kind, f"{kind} in its metadata, id, source or tags: {family}")
+    def _screened(self, batch: list[Assessment]) -> list[Assessment]:
+        strings = [memory.text for memory in batch] + [memory.other_strings for memory in batch]
+        for number in sorted(self.screen.suspects(strings)):
+            elsewhere, at = divmod(number, len(batch))
+            memory = batch[at]
+            try:
+                if "unreadable" not in memory.signals and (found := self.screen(strings[number])):
+                    self._flag(memory, found, bool(elsewhere))
+            except Exception as error:
+                batch[at] = self._unreadable(memory.candidate, "unknown", error)
+        return batch
+
+    def _flag(self, memory: Assessment, found: Sequence[Finding], elsewhere: bool) -> None:
+        if elsewhere:
+            memory.other_findings = [finding for finding in found if finding.kind != "noise"]
+            for kind, family, _, _ in memory.other_findings:
+                memory.flag(kind, f"{kind} in its metadata, id, source or tags: {family}")
+        else:
+            memory.findings = found
+            for kind, family, _, _ in found:
+                masked = kind == "secret" and self.mask_secrets
+                memory.flag("masked" if masked else kind, f"{kind} in its text: {family}")
 
     def _unreadable(self, given: object, backend: str, error: Exception) -> Assessment:
         """Keeps only the id, and that only if it screens clean, so the row can be found."""

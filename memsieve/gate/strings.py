@@ -1,7 +1,6 @@
 """Every string that a model could see in a candidate, besides its text."""
 
 import dataclasses
-import functools
 import re
 from collections.abc import Mapping
 from datetime import date
@@ -9,6 +8,7 @@ from numbers import Number
 from typing import Any
 
 from memsieve.errors import InputError
+from memsieve.gate.by_keys import ByKeys
 from memsieve.schema import MAX_CHARACTERS, MAX_NESTING, Candidate
 
 _SILENT = frozenset({int, float, bool, type(None)})
@@ -28,10 +28,13 @@ def other_strings(candidate: Candidate, owner: Mapping[str, str]) -> str:
     return "\n".join(found)
 
 
-@functools.lru_cache(maxsize=1024)
-def _after(key: object) -> str:
+def _label_keys(keys: tuple[Any, ...]) -> list[tuple[Any, str]]:
     """A password is known by its label, so it stays on the label's line."""
-    return ": " if _SECRET_LABEL.search(str(key)) else "\n"
+    ordered = sorted(keys, key=str)
+    return [(key, f"{key}: " if _SECRET_LABEL.search(str(key)) else f"{key}\n") for key in ordered]
+
+
+_labelled = ByKeys(_label_keys).__getitem__
 
 
 def strings_in(tree: object) -> list[str]:
@@ -46,13 +49,12 @@ def _collect(node: Any, found: list[str], depth: int) -> None:
     if len(found) > MAX_CHARACTERS:
         raise InputError(f"its metadata has more than {MAX_CHARACTERS:,} values")
     if type(node) is dict or isinstance(node, Mapping):
-        for key in sorted(node, key=str):
+        for key, label in _labelled(tuple(node)):
             value = node[key]
+            if type(value) is str:
+                found.append(label + value)
             # An absent value and a null one are the same row, from two of a backend's methods.
-            if value is not None:
-                if type(value) is str:
-                    found.append(f"{key}{_after(key)}{value}")
-                    continue
+            elif value is not None:
                 found.append(str(key))
                 if type(value) not in _SILENT:
                     _collect(value, found, depth + 1)

@@ -3,27 +3,29 @@
 import functools
 from datetime import UTC, date, datetime, time
 
-from pydantic import TypeAdapter
+from pydantic_core import SchemaValidator, core_schema
 
-_TIMESTAMP = TypeAdapter(datetime)
+_read_timestamp = SchemaValidator(core_schema.datetime_schema()).validate_python
 _LONGEST = 64
 
 
 def read_time(value: object, *, end_of_day: bool = False) -> datetime:
     """A date alone is its first moment, or its last. Raises ValueError, saying why."""
-    if isinstance(value, datetime):
-        return value
-    if isinstance(value, date):
-        value = value.isoformat()
-    if type(value) is bool or not isinstance(value, str | int | float):
-        raise ValueError("is not a date")
-    try:
+    if type(value) is not str:
+        if isinstance(value, datetime):
+            return value
+        if isinstance(value, bool) or not isinstance(value, str | int | float | date):
+            raise ValueError("is not a date")
+    written = str(value)
+    if len(written) > 10 or (len(written) > 8 and written.isdigit()):
         # ISO 8601 with a time, or seconds or milliseconds since 1970.
-        if not isinstance(value, str) or len(value) > 10 or (len(value) > 8 and value.isdigit()):
-            return _TIMESTAMP.validate_python(value)
-    except ValueError:
-        pass
-    return _read_spelt_out(str(value), time.max if end_of_day else time.min)
+        try:
+            moment: datetime = _read_timestamp(written)
+        except ValueError:
+            pass
+        else:
+            return moment
+    return _read_spelt_out(written, time.max if end_of_day else time.min)
 
 
 @functools.lru_cache(maxsize=4096)

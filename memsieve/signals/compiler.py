@@ -132,5 +132,7 @@ def _pattern(
 
 def _database(expressions: list[bytes], ids: Sequence[int], literal: bool = False) -> bytes:
     database = hyperscan.Database()
-    database.compile(expressions, ids=list(ids), literal=literal)
+    # Several texts are scanned at once, a line each, so `^` must match at every line.
+    flags = 0 if literal else hyperscan.HS_FLAG_MULTILINE
+    database.compile(expressions, ids=list(ids), flags=flags, literal=literal)
     return hyperscan.dumpb(database)

@@ -1,18 +1,22 @@
 """Applies the built-in rules to a text: as written, and with each disguise taken off."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 
 from memsieve.signals.disguises import DISGUISES, Disguise
 from memsieve.signals.finding import Finding
 from memsieve.signals.folding import INVISIBLE, Origins, fold
 from memsieve.signals.rulebook import load_rulebook
-from memsieve.signals.wording import Wording
+from memsieve.signals.wording import Wording, letters_of
 
 _MAX_DEPTH = 2  # disguises within disguises
 _REACH = 240  # bytes read on each side of a trigger
+_SHORT = 400
+_APART = " \n "  # leaves each text between two spaces, as `fold` does
 _INVISIBLE_BYTE = INVISIBLE[0]
 _BETWEEN_LETTERS = re.compile(rb"\x7f(?<=[\w\x80-\xff]\x7f)\x7f*+[\w\x80-\xff]")
 # Enough invisible characters to carry a message. A flag emoji has at most seven tags.
@@ -28,6 +32,24 @@ class Reader:
         self._wording = Wording(rulebook)
         self._triggers = rulebook["triggers"].hits
         self._shapes = rulebook["shapes"]
+
+    def suspects(self, texts: Sequence[str]) -> set[int]:
+        """Which texts need reading. Short, plain ones share one pass, as each scan has a set cost.
+
+        A text with no anchor and no trigger has no finding, and joining texts only adds to those.
+        """
+        plain = [
+            text if len(text) <= _SHORT and text.isascii() and "\x7f" not in text else ""
+            for text in texts
+        ]
+        folded = fold(_APART.join(plain))
+        places = self._wording.anchors(letters_of(folded))
+        places += [at for _, at in self._triggers(folded)]
+        found = set() if plain == texts else {at for at, text in enumerate(plain) if not text}
+        if places:
+            ends = list(accumulate([len(text) + len(_APART) for text in plain]))
+            found.update([bisect_left(ends, at) for at in places])
+        return found
 
     def read(self, text: str, depth: int = 0) -> list[Finding]:
         folded = fold(text)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import accumulate
 from types import MappingProxyType
@@ -55,6 +55,12 @@ class Screen:
         if not found:
             return found
         return _merged(self._not_allowed(text, found) if self._allow else found)
+
+    def suspects(self, texts: Sequence[str]) -> Collection[int]:
+        """The positions of the texts that may have findings. The rest are sure to be clean."""
+        if self._patterns or self._detectors:
+            return range(len(texts))
+        return _reader().suspects(texts)
 
     def _own_patterns(self, text: str) -> Iterator[Finding]:
         for family, regex in self._patterns.items():

@@ -168,7 +168,7 @@ async def arecall(
     **options: Any,
 ) -> Admission:
     """`recall`, for async code. A sync client is searched in a thread."""
-    governed = client if find_governor(client) else await asyncio.to_thread(govern, client)
+    governed = client if find_governor(client) else await asyncio.to_thread(lambda: govern(client))
     governor = governor_of(governed)
     backend = governor.backend
     search = backend.search if backend.is_async(governor.client) else backend.asearch

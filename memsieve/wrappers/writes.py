@@ -33,7 +33,9 @@ def delivery(method: str, arguments: Mapping[str, Any], old: Assessment | None =
         plain = json.loads(json.dumps(arguments, default=to_jsonable_python))
     except (TypeError, ValueError):
         raise WriteHeldError("a write must be held, but its arguments cannot be stored") from None
-    return Delivery(method, plain, old and old.id, old and old.content_hash)
+    if old is None:
+        return Delivery(method, plain)
+    return Delivery(method, plain, old.id, old.content_hash)
 
 
 def screen_writes(
