@@ -143,11 +143,11 @@ def audit(
 
 
 def _check_apart(inputs: Sequence[str], outputs: Sequence[Path | None]) -> None:
-    from memsieve.offline.readers.files import files_read
+    from memsieve.offline.readers.files import would_read
 
-    taken = {path.resolve() for name in inputs for path in files_read(Path(name))}
+    taken = set()
     for path in filter(None, outputs):
-        if path.resolve() in taken:
+        if path.resolve() in taken or any(would_read(Path(name), path) for name in inputs):
             raise InputError(f"{path} is also an input or another output; choose another name")
         taken.add(path.resolve())
 

@@ -92,6 +92,8 @@ def run_cases(
         for place, row, expected in case.rows:
             found = shapes.rows(row, 1)
             memories = [it for adapter, one in found for it in assess(gate, adapter, [one], trust)]
+            if expected and not memories:
+                raise InputError(f"{place}: it has a label, but no memory")
             batch += memories
             if expected:
                 labelled += [Outcome(place, expected, memory) for memory in memories]

@@ -4,13 +4,12 @@ import heapq
 import pickle
 import tempfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 from memsieve.errors import InputError
 from memsieve.gate import TrustSource
@@ -40,7 +39,7 @@ def audit(
     policy: PolicySource = "standard",
     trust: TrustSource = "known",
     as_of: datetime | None = None,
-    owner: Any = None,
+    owner: Mapping[str, str] | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
     owner_column: str | None = None,

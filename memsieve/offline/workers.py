@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from memsieve.errors import InputError, MissingExtraError
+from memsieve.errors import InputError, MemsieveError, MissingExtraError
 
 Result = TypeVar("Result")
 
@@ -77,9 +77,12 @@ class Spill:
     path: Path
 
     def append(self, parcel: bytes) -> None:
-        with self.path.open("ab") as file:
-            file.write(len(parcel).to_bytes(8))
-            file.write(parcel)
+        try:
+            with self.path.open("ab") as file:
+                file.writelines([len(parcel).to_bytes(8), parcel])
+        except OSError as error:
+            advice = "set TMPDIR to a folder with room for a copy of the input"
+            raise MemsieveError(f"cannot write {self.path}: {error.strerror}; {advice}") from None
 
     def __iter__(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:

@@ -15,8 +15,10 @@ from memsieve.offline.readers.tables import TEXT_NAMES, Columns, Table, layout_o
 
 DateOrder = Literal["day-first", "month-first"]
 
+SUFFIXES = (".csv", ".tsv")
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 20
+_LONGEST_HEADER = 100_000
 _LONGEST_CELL = 4_000_000
 _USUAL_COLUMNS = {fold(key) for keys in USUAL_KEYS.values() for key in keys.split()}
 _DATE_COLUMNS = {
@@ -64,8 +66,11 @@ def read_csv(
 def _header(text: IO[str], name: str, columns: Columns) -> Header:
     """The early line, and the separator, that give the most column names we know."""
     best, most = None, 0
-    opening = iter(lambda: text.readline(100_000), "")
-    for number, line in enumerate(islice(opening, _TITLE_LINES), 1):
+    named = columns.text or name.lower().removesuffix(".gz").endswith(SUFFIXES)
+    for number in range(1, _TITLE_LINES + 1):
+        line = text.readline(_LONGEST_HEADER)
+        if len(line) == _LONGEST_HEADER:
+            break
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             # pandas names the columns of a flattened object `metadata.source`.
@@ -74,7 +79,8 @@ def _header(text: IO[str], name: str, columns: Columns) -> Header:
             layout = layout_of(tuple(names), columns)
             known = _USUAL_COLUMNS.intersection(map(fold, names))
             score = sum(map(len, layout)) + len(known)
-            if layout.text and score > most:
+            # Any prose may have the word "text" somewhere, so one name is seldom enough.
+            if layout.text and score > most and (score > 1 or number == 1 or named):
                 best, most = Header(number, separator, names), score
     if best is None:
         wanted = columns.text or f"one of {', '.join(TEXT_NAMES)} (or pass --text COLUMN)"

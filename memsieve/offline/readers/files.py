@@ -18,9 +18,8 @@ from typing import IO
 from memsieve.adapters.markdown import MARKDOWN, Section, read_folder, split_markdown
 from memsieve.adapters.markdown_files import SUFFIXES, Unreadable, read_text
 from memsieve.errors import InputError
-from memsieve.offline.readers import databases
+from memsieve.offline.readers import csv_files, databases
 from memsieve.offline.readers.chunks import ROW_BYTES, Chunk, Origin
-from memsieve.offline.readers.csv_files import DateOrder, read_csv
 from memsieve.offline.readers.json_files import read_json
 from memsieve.offline.readers.tables import Columns
 
@@ -29,7 +28,6 @@ MOST_EXPANSION = 500
 """How many times its own size a gzip file may unpack to, beyond the first 64 MB."""
 
 _JSON = {".json", ".jsonl", ".ndjson"}
-_CSV = {".csv", ".tsv"}
 _DATABASES = ("chroma.sqlite3", "history.db")
 _PICKLES = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
 
@@ -38,7 +36,7 @@ _PICKLES = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
 class FileReader:
     columns: Columns
     encoding: str | None = None
-    dates: DateOrder | None = None
+    dates: csv_files.DateOrder | None = None
 
     def read(self, name: str) -> Iterator[Chunk]:
         try:
@@ -105,15 +103,23 @@ class FileReader:
             yield from _sections(_note(Path(file.name), name), Path())
         elif not opening:
             raise InputError(f"{name}: the file is empty. Expected a dump in JSON or CSV")
-        elif suffix in _JSON or (suffix not in _CSV and opening.startswith((b"{", b"["))):
+        elif suffix in _JSON or (
+            suffix not in csv_files.SUFFIXES and opening.startswith((b"{", b"["))
+        ):
             yield from read_json(file, name, size)
         else:
-            yield from read_csv(file, name, size, self.columns, self.dates)
+            yield from csv_files.read_csv(file, name, size, self.columns, self.dates)
 
 
-def files_read(path: Path) -> list[Path]:
-    """The files that an audit of `path` may take as dumps, which no output may replace."""
-    return [*_stores_in(path), *dumps_in(path)] if path.is_dir() else [path]
+def would_read(source: Path, file: Path) -> bool:
+    """Whether an audit of `source` takes `file` as input, so that no output may replace it."""
+    source, file = source.resolve(), file.resolve()
+    if not source.is_dir():
+        return source == file
+    stores = _stores_in(source)
+    if file in stores or (file.is_relative_to(source) and _suffix(file) in SUFFIXES):
+        return True
+    return file in dumps_in(source) and not stores and next(read_folder(source), None) is None
 
 
 def _stores_in(folder: Path) -> list[Path]:
@@ -123,7 +129,8 @@ def _stores_in(folder: Path) -> list[Path]:
 
 
 def dumps_in(folder: Path) -> list[Path]:
-    return sorted(it for it in folder.iterdir() if it.is_file() and _suffix(it) in _JSON | _CSV)
+    suffixes = {*_JSON, *csv_files.SUFFIXES}
+    return sorted(it for it in folder.glob("[!.]*") if it.is_file() and _suffix(it) in suffixes)
 
 
 def _suffix(path: Path) -> str:

@@ -10,7 +10,7 @@ import msgspec
 from memsieve.errors import InputError
 from memsieve.offline.readers.chunks import CHUNK_BYTES, Broken, Chunk, Origin, chunked
 from memsieve.offline.readers.paging import PAGING_KEYS, page_of
-from memsieve.offline.readers.shapes import parse
+from memsieve.offline.readers.shapes import Remainder, parse
 
 SMALL_DOCUMENT = 2_000_000
 _LONGEST_PROBE = 16_000_000
@@ -79,7 +79,7 @@ def _large(document: memoryview, origin: Origin) -> Iterator[Chunk]:
         yield from _rows(outline, origin)
     elif _opens(outline.get("ids"), b"[", b'"'):
         yield from _columns(outline, origin)
-    elif all(_opens(member, b"{") for member in outline.values()):
+    elif outline and all(_opens(member, b"{") for member in outline.values()):
         yield from _rows(list(outline.values()), origin)
     else:
         yield from _envelope(outline, origin)
@@ -120,7 +120,15 @@ def _envelope(outline: Mapping[str, msgspec.Raw], origin: Origin) -> Iterator[Ch
     rest = {key: value for key, value in rest.items() if key not in PAGING_KEYS}
     yield from _rows(rows, origin)
     size = sum(len(outline[key]) for key in rest if key not in lists)
-    yield Chunk(origin, [len(rows) + 1], [rest], size, 1, counts_rows=True, pages=pages)
+    yield Chunk(
+        origin,
+        [len(rows) + 1],
+        [Remainder(rest) if rows else rest],
+        size,
+        1,
+        counts_rows=True,
+        pages=pages,
+    )
 
 
 def _parts(count: int, size: int) -> Iterator[range]:

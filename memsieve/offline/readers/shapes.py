@@ -19,6 +19,10 @@ Found = tuple[Adapter | None, Any]
 _DEEPEST = 4
 
 
+class Remainder(dict[str, Any]):
+    """What is left of a large document once its rows have been sent ahead. It may hold no more."""
+
+
 def parse(item: Any) -> Any:
     """The value of an item that is still JSON, or `Broken`."""
     if type(item) is not bytes:
@@ -49,7 +53,7 @@ def assess(
 class Shapes:
     def __init__(self, columns: Columns, file: str) -> None:
         self.table = Table(columns)
-        self.adapters = () if columns.text else ADAPTERS
+        self.adapters = () if columns.text or columns.id else ADAPTERS
         self.file = file
         self.pages: list[Page] = []
         """What the envelopes met so far say about paging."""
@@ -73,22 +77,24 @@ class Shapes:
         for adapter in self.adapters:
             if adapter.recognises(value):
                 try:
-                    return [(adapter, row) for row in adapter.split(value)]
+                    rows = adapter.split(value)
                 except InputError as error:
                     return [(self.table, Broken(str(error)))]
+                # A table's row may happen to have an empty `results` or `messages`.
+                if rows or not self.table.layout(value).text:
+                    return [(adapter, row) for row in rows]
         for adapter in self.adapters:
             if adapter.recognises([value]):
                 return [(adapter, value)]
         return None
 
     def _unknown(self, value: dict[str, Any], depth: int) -> list[Found]:
-        """A table's row, or a wrapper such as `{"memories": [...]}`, which has no id."""
+        """A table's row, or a wrapper such as `{"memories": [...]}`."""
         layout = self.table.layout(value)
-        if layout.text or layout.id or depth >= _DEEPEST:
+        if layout.text or (depth and layout.id) or depth >= _DEEPEST:
             return [(self.table, value)]
         found = list(self._within(value, depth))
-        # At the top of a document, an empty list is where the rows would be.
-        return found if found or (not depth and [] in value.values()) else [(self.table, value)]
+        return found if found or isinstance(value, Remainder) else [(self.table, value)]
 
     def _within(self, wrapper: dict[str, Any], depth: int) -> Iterator[Found]:
         keyed_rows = not depth and all(isinstance(member, dict) for member in wrapper.values())

@@ -1,9 +1,8 @@
 """Everything that one audit reads: paths, live stores, and results already in memory."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from memsieve.errors import InputError
 from memsieve.offline.readers.chunks import CHUNK_BYTES, ROW_BYTES, Chunk, Origin, chunked
@@ -11,7 +10,9 @@ from memsieve.offline.readers.files import FileReader, dumps_in
 
 
 class Sources:
-    def __init__(self, sources: Sequence[object], reader: FileReader, owner: Any) -> None:
+    def __init__(
+        self, sources: Sequence[object], reader: FileReader, owner: Mapping[str, str] | None
+    ) -> None:
         if not sources:
             raise InputError("an audit needs a path, a live store or a result")
         self.sources = sources

@@ -113,7 +113,7 @@ const valuesOf = (finding, filter) => (filter === "kind" ? finding.kinds : [find
 
 function matches(finding, words) {
   finding.searched ??= [
-    finding.pieces.map(([piece]) => piece).join(""), finding.id, finding.memory_id, finding.owner, finding.source,
+    finding.text, finding.id, finding.memory_id, finding.owner, finding.source,
     finding.where, ...finding.reasons, ...[...finding.rivals, ...finding.spans].map((it) => it.text),
   ].join("\n").toLowerCase();
   return words.every((word) => finding.searched.includes(word)) &&

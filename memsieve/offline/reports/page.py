@@ -16,9 +16,7 @@ def render_page(report: Mapping[str, Any]) -> str:
         files(__package__).joinpath(f"page.{suffix}").read_text("utf-8")
         for suffix in ("html", "css", "js")
     )
-    # The page draws a finding's text from its pieces.
-    findings = [finding | {"text": None} for finding in report["findings"]]
-    data = json.dumps({**report, "findings": findings, "titles": KINDS}, separators=(",", ":"))
+    data = json.dumps({**report, "titles": KINDS}, separators=(",", ":"))
     return Template(page).substitute(
         style=style,
         script=script,
