@@ -122,8 +122,9 @@ def _wrapped(scratch: Path) -> Iterator[Figure]:
             store.record(batch)
 
         now = gate.now()
-        (taken,) = race([rng.sample(documents, 10) for _ in range(2_000)], look_up)
-        detail = f"among {DOCUMENTS:,} on record"
+        (taken,) = race([rng.sample(documents[:300], 10) for _ in range(2_000)], look_up)
+        (cold,) = race([rng.sample(documents, 10) for _ in range(2_000)], look_up)
+        detail = f"rows read lately; {cold * 1e6:.0f} µs for any of the {DOCUMENTS:,} on record"
         yield Figure(
             "The ledger's part in a read of 10 clean rows", taken * 1e6, "µs", detail=detail
         )

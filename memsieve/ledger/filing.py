@@ -19,7 +19,7 @@ from memsieve.ledger.rows import (
 )
 from memsieve.ledger.transaction import Transaction
 from memsieve.policies.loader import LOCKED
-from memsieve.schema import VOCABULARY, Route, Trust
+from memsieve.schema import USE_NOW, VOCABULARY, Route, Trust
 
 Obstacles = Callable[[Assessment], list[str]]
 """The names of the rules between a memory and `use_now`."""
@@ -61,7 +61,7 @@ def keep_text(row: Row, memory: Assessment) -> None:
             context_findings=memory.other_findings,
             handle=None if shown == memory.id or row.kind == "own" else shown,
         )
-    if memory.other_findings or memory.rule.route is not Route.USE_NOW:
+    if memory.other_findings or memory.rule.route is not USE_NOW:
         row.content = row.content._replace(context=memory.other_strings)
 
 
@@ -106,7 +106,7 @@ def approve(row: Row, mark: str, rules: list[str]) -> None:
 def parse_ahead(memories: Iterable[Assessment]) -> None:
     """Parsing is slow and its result is cached, so it is done before the ledger is locked."""
     for memory in memories:
-        if memory.rule.route is Route.USE_NOW and not Side.of(memory).is_document:
+        if memory.rule.route is USE_NOW and not Side.of(memory).is_document:
             _ = memory.claim.keys
 
 
@@ -145,7 +145,7 @@ def write(
     if approval:
         detail["held_as"], rules = approval
         approve(row, fingerprint(memory), rules)
-    usable = memory.rule.route is Route.USE_NOW
+    usable = memory.rule.route is USE_NOW
     if not usable:
         approved = row.standing.approved.get(fingerprint(memory), ())
         usable = bool(approved) and set(obstacles(memory)) <= set(approved)

@@ -12,6 +12,9 @@ from memsieve.ledger import sql
 from memsieve.ledger.database import Source
 from memsieve.ledger.rows import Row
 
+_BEYOND = 12
+"""A key that fills the depth is taken to have this many times as many rows."""
+
 
 def numbers(store: str, circle: str, keys: Iterable[str]) -> list[int]:
     """Keys as the index has them. Two may share a number, so check the rows that come back."""
@@ -41,7 +44,7 @@ def rank(source: Source, keys: Collection[int], depth: int) -> list[int]:
     scores: dict[int, float] = defaultdict(float)
     for _, found in sorted(source.query(sql.LATEST_UNDER, depth, list(keys))):
         if seqs := orjson.loads(found or "[]"):
-            weight = 1 / math.sqrt(len(seqs))
+            weight = 1 / math.sqrt(len(seqs) if len(seqs) < depth else depth * _BEYOND)
             for seq in seqs:
                 scores[seq] += weight
     return [seq for _, seq in sorted(zip(scores.values(), scores, strict=True), reverse=True)]

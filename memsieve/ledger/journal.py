@@ -19,9 +19,11 @@ from memsieve.ledger.rows import (
     stamp,
 )
 from memsieve.ledger.transaction import Book, Transaction
-from memsieve.schema import Route, Signal, Trust
+from memsieve.schema import USE_NOW, Signal, Trust
 
 _CHANGED = "@changed"
+"""In `Assessment.logged`: the ledger last saw another text than the one that was written."""
+_NOT_READ = ("unreadable", "foreign_owner")
 _UNDELIVERED = ("quarantined", "approved", "delivering")
 _OF_LINKS = ("superseded", "contested", "not-current")
 """Rules that a link sets off. The reviewer is asked about the conflict or the update instead."""
@@ -122,7 +124,7 @@ class StoreJournal:
                 self._note(transaction, rows[name], memory)
 
     def _note(self, transaction: Transaction, row: Row, memory: Assessment) -> None:
-        readable = memory.signals.isdisjoint(("unreadable", "foreign_owner"))
+        readable = memory.signals.isdisjoint(_NOT_READ)
         if readable and memory.content_hash != row.text_hash and row.kind != "own":
             filing.start_afresh(row, memory.content_hash)
             if memory.content_hash != row.content_hash:
@@ -131,7 +133,7 @@ class StoreJournal:
                 filing.keep_text(row, memory)
             if row.saved:
                 transaction.save(row, "changed")
-        withheld = memory.rule.route is not Route.USE_NOW
+        withheld = memory.rule.route is not USE_NOW
         if withheld and filing.decision_key(memory) not in row.standing.logged:
             filing.mark_logged(row, memory)
             if readable and row.kind != "own":
@@ -196,11 +198,7 @@ def _signal(memory: Assessment, other: _Other) -> Signal | None:
 
 
 def _is_news(memory: Assessment) -> bool:
-    if ("changed" in memory.signals) != (_CHANGED in memory.logged):
-        return memory.signals.isdisjoint(("unreadable", "foreign_owner")) or _is_unlogged(memory)
-    return _is_unlogged(memory)
-
-
-def _is_unlogged(memory: Assessment) -> bool:
-    withheld = memory.rule.route is not Route.USE_NOW
-    return withheld and filing.decision_key(memory) not in memory.logged
+    if memory.rule.route is not USE_NOW and filing.decision_key(memory) not in memory.logged:
+        return True
+    text_moved = ("changed" in memory.signals) != (_CHANGED in memory.logged)
+    return text_moved and memory.signals.isdisjoint(_NOT_READ)

@@ -17,7 +17,7 @@ UPDATE, DELIVERY = "update", "delivery"
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 _PER_KEY = 8
-_COMPARISONS = 12
+_COMPARISONS = 6
 _MOST_RIVALS = 16
 
 

@@ -61,7 +61,7 @@ class _Connection:
 
     def stream(self, statement: str) -> Iterator[Any]:
         self.raw.execute(b"DECLARE streamed NO SCROLL CURSOR FOR " + _spell(statement))
-        while rows := self.raw.execute("FETCH 2000 FROM streamed", prepare=False).fetchall():
+        while rows := self.raw.execute("FETCH 2000 FROM streamed").fetchall():
             yield from rows
         self.raw.execute("CLOSE streamed")
 
@@ -155,8 +155,9 @@ class PostgreSQL(Database):
             try:
                 connection, reused = self._idle.pop(), True
             except IndexError:
-                connection = _Connection(psycopg.connect(autocommit=True, **self._settings))
-                reused = False
+                # A statement prepared while the tables were small would go on scanning them.
+                raw = psycopg.connect(autocommit=True, prepare_threshold=None, **self._settings)
+                connection, reused = _Connection(raw), False
             try:
                 return connection, connection.query(first, *values)
             except psycopg.Error:

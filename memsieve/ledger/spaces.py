@@ -22,7 +22,7 @@ from memsieve.ledger.validation import (
     distinct_tags,
 )
 from memsieve.ledger.views import exported
-from memsieve.schema import Route, Trust
+from memsieve.schema import USE_NOW, Route, Trust
 
 MemoryStatus = Literal["active", "quarantined", "rejected", "expired"]
 
@@ -117,7 +117,7 @@ class Spaces:
             filing.write(transaction, row, memory, self._obstacles, "written", transaction.at)
         if row.links:
             self.gate.judge(batch, journal=self._journal(store))
-        if memory.rule.route is not Route.USE_NOW:
+        if memory.rule.route is not USE_NOW:
             self.gate.conclude(batch)
         return _memory(row, memory, space, owner)
 
@@ -141,7 +141,7 @@ class Spaces:
                 rows = self._book.select(sql.IN_SPACE, circle, store, count, 0)
             batch = self._read([row for row in rows if (row.store, row.circle) == (store, circle)])
             self.gate.judge(batch, {"user_id": frozenset([owner])}, journal)
-            usable = [at for at, it in enumerate(batch) if it.rule.route is Route.USE_NOW]
+            usable = [at for at, it in enumerate(batch) if it.rule.route is USE_NOW]
             if len(usable) >= limit or len(rows) < count or count == most:
                 break
             count = min(count * 4, most)

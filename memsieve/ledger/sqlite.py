@@ -22,6 +22,7 @@ logger = logging.getLogger("memsieve")
 _PATIENCE = 30
 _SCRUB_PATIENCE = 5
 _CORRUPT = sqlite3.SQLITE_CORRUPT
+_SETTINGS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000"
 _DIALECT = {
     "integer": "INTEGER",
     "bytes": "BLOB",
@@ -80,7 +81,7 @@ class _Connection:
         )
         try:
             _use_wal(connection)
-            connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+            connection.executescript(_SETTINGS)
         except sqlite3.Error:
             connection.close()
             raise

@@ -148,7 +148,7 @@ class Store(StoreJournal, Intents, Holds):
             return links.erase(transaction, map(transaction.adopt, found))
 
     def withdraw(self, ids: Iterable[str], owner: Mapping[str, str] | None = None) -> set[str]:
-        """Erase the held writes among these ids, if they are the owner's, and say which they were."""
+        """Erase the owner's held writes among these ids, and say which they were."""
         refs = [name for name in ids if name.startswith(REF_PREFIX) and name == key(name)]
         if not refs:
             return set()

@@ -101,7 +101,7 @@ def test_step_5_finds_an_old_memory_without_reading_the_others(ledger, monkeypat
     read, compare = [], links.contradiction
     monkeypatch.setattr(links, "contradiction", lambda *it: read.append(it) or compare(*it))
     assert ledger.remember(DISLIKES, space="notes").contradicts == (old.id,)
-    assert len(read) <= 12
+    assert len(read) <= 6
 
 
 def test_step_6_provenance_is_a_label_and_never_trust(ledger):
