@@ -87,8 +87,9 @@ class Holds:
     def _reserve(self, transaction: Transaction, hold: Row, becomes: str) -> None:
         """Filed with the holds: among the store's rows, `reconcile` would take it for deleted."""
         found = self._reservations(transaction, [becomes])
-        target = found[0] if found else transaction.new(self._holds, key(f"id:{becomes}"), "seen")
-        target.content = Content(hold.content.owner)
+        target = (
+            found[0] if found else transaction.new(self._holds, key(f"id:{becomes}"), "reserved")
+        )
         target.links[hold.ref] = hold.links[target.ref] = links.DELIVERY
         transaction.save(target, "id reserved", held_as=hold.ref)
 

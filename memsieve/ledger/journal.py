@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from memsieve.gate import Assessment
 from memsieve.gate.rivalry import Side, mark, outcome
-from memsieve.ledger import filing, links, sql
+from memsieve.ledger import filing, index, links, sql
 from memsieve.ledger.filing import Obstacles
 from memsieve.ledger.rows import (
     Row,
@@ -138,8 +138,9 @@ class StoreJournal:
             filing.mark_logged(row, memory)
             if readable and row.kind != "own":
                 filing.describe(row, memory)
-            if memory.rule.name in ("deleted", "expired"):
+            if memory.rule.name in ("deleted", "expired") and row.kind != "own":
                 links.unlink(transaction, row, links.CONFLICTS)
+                index.unfile(transaction, row)
                 if row.status == "withheld":
                     row.status = "active"
             linked = any(kind != links.DELIVERY for kind in row.links.values())

@@ -14,6 +14,7 @@ OPEN = ("negation", "value", "payment")
 SETTLED = ("kept", "dropped", "compatible")
 CONFLICTS = OPEN + SETTLED
 UPDATE, DELIVERY = "update", "delivery"
+"""A held write is erased with the row at the other end. An update also makes that row stale."""
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 _PER_KEY = 8
@@ -135,6 +136,7 @@ def erase(transaction: Transaction, rows: Iterable[Row]) -> int:
         row.links = {ref: kind for ref, kind in row.links.items() if ref not in doomed}
         bereft += unlink(transaction, row)
         index.unfile(transaction, row)
-    transaction.erase(doomed.values())
+    unused = {row.ref: row for row in bereft if row.kind == "reserved" and not row.links}
+    transaction.erase((doomed | unused).values())
     recheck(transaction, bereft)
-    return len(doomed)
+    return sum(row.kind != "reserved" for row in doomed.values())

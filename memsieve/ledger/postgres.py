@@ -30,6 +30,7 @@ _DIALECT = {
     "index": "",
     "texts": "unnest(CAST(? AS TEXT[])) j (value)",
     "integers": "unnest(CAST(? AS BIGINT[])) j (value)",
+    "json": "to_json",
     "array": "json_build_array",
     "gather": "json_agg",
     "links": "CAST(m.links AS JSON)",

@@ -14,8 +14,9 @@ from memsieve.gate import Assessment
 from memsieve.ledger.database import DamagedError
 from memsieve.schema import Trust
 
-Kind = Literal["own", "stored", "seen", "held"]
-"""From `remember`; written to a backend; only met in a backend's results; kept from a backend."""
+Kind = Literal["own", "stored", "seen", "held", "reserved"]
+"""From `remember`; written to a backend; only met in a backend's results; kept from a backend;
+an id that held writes will take, which has no owner and lasts as long as they do."""
 Status = Literal[
     "active", "quarantined", "withheld", "rejected", "approved", "delivering", "delivered"
 ]

@@ -98,9 +98,9 @@ BLANK_CONTENT = """UPDATE memsieve_contents SET owner = NULL, text = NULL, sourc
 ON_RECORD = """SELECT m.id, m.content_hash, m.written_at, m.trust,
     CASE WHEN m.standing IS NOT NULL OR m.links IS NOT NULL THEN CAST({array}(
         m.kind, m.status, m.circle, m.standing, m.links,
-        (SELECT {gather}({array}(
+        {json}((SELECT {gather}({array}(
             r.ref, r.id, r.status, r.trust, r.written_at, r.dated, r.expires_at, r.standing))
-        FROM memsieve_memories r WHERE r.ref IN (SELECT key FROM json_each({links})))
+        FROM memsieve_memories r WHERE r.ref IN (SELECT key FROM json_each({links}))))
     ) AS TEXT) END
     FROM {texts} CROSS JOIN memsieve_memories m WHERE m.store = ? AND m.id = j.value"""
 

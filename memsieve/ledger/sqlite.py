@@ -29,6 +29,7 @@ _DIALECT = {
     "index": "WITHOUT ROWID",
     "texts": "json_each(?) j",
     "integers": "json_each(?) j",
+    "json": "json",
     "array": "json_array",
     "gather": "json_group_array",
     "links": "m.links",

@@ -162,7 +162,8 @@ class Store(StoreJournal, Intents, Holds):
         """What `erase` would erase, with withheld and held text. Secrets are masked."""
         with self._book.database.snapshot() as session:
             found = _owned(session, self._store, owner) + _owned(session, self._holds, owner)
-        return [exported(read_row(columns), self._screen) for columns in sorted(found)]
+        rows = map(read_row, sorted(found))
+        return [exported(row, self._screen) for row in rows if row.kind != "reserved"]
 
     def _by_id(self, transaction: Transaction, ids: Collection[str]) -> dict[str, Row]:
         rows = transaction.select(sql.BY_ID, [key(name) for name in ids], self._store)

@@ -174,6 +174,35 @@ def test_a_held_write_can_be_withdrawn_by_its_own_store_and_owner(backend, backe
     assert b"refund" not in everything()
 
 
+def test_a_held_write_goes_when_its_chosen_id_is_deleted_but_not_with_another_owner(
+    backend, ledger, everything
+):
+    def hold(user_id):
+        (memory,) = backend.judged(backend.row("new", POISON, user_id))
+        return backend.store.hold([(memory, Delivery("add", {}, becomes="wanted"))])[0]
+
+    ours, _ = hold("dana"), hold("omar")
+    assert backend.store.erase({"user_id": "omar"}) == 1
+    backend.store.reconcile([])
+    assert [row["id"] for row in backend.store.export(None)] == [ours]
+    backend.store.commit(None, deleted=["wanted"])
+    assert ledger.review.queue() == []
+    hold("dana")
+    backend.store.erase(DANA)
+    assert b"wanted" not in everything()
+
+
+def test_a_memory_rewritten_after_an_update_was_held_is_not_stale(backend):
+    backend.write("a", LIKES)
+    backend.hold(POISON, replaces="a")
+    assert backend.rules(backend.write("a", "Dana plays the cello.")) == ["default"]
+
+
+def test_a_memory_that_its_backend_marks_deleted_contradicts_no_later_write(backend):
+    backend.read(backend.write("a", LIKES, "trusted") | {"deleted": True})
+    assert backend.rules(backend.write("b", DISLIKES)) == ["default"]
+
+
 def test_holds_are_all_or_nothing(backend, ledger):
     (memory,) = backend.judged(backend.row("new", POISON))
     with pytest.raises(InputError, match="JSON"):
