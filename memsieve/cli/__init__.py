@@ -3,6 +3,8 @@
 Commands import the rest of the package inside their bodies, so that `--help` is quick.
 """
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -27,6 +29,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="memsieve")
 def main() -> None:
     """Govern what your agent remembers."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe is not Unicode.
 
 
 main.add_command(audit.audit)
