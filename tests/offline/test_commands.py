@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from click.testing import CliRunner
 
+from memsieve.cli import main
 from tests.offline.samples import DATA, INJECTION, KEY, RULES, STORE, audit, lines, row, run, save
 
 CASES = DATA / "field-cases.jsonl"
@@ -133,6 +135,12 @@ def test_the_pre_commit_hook_stops_a_planted_line_and_its_baseline_survives_edit
     save(notes, f"# Notes\r\n\r\n- Likes tea\r\n- {INJECTION}\r\n")
     assert run(*command, "--baseline", "ok.json", notes).exit_code == 0
     assert run(*command, "--baseline", "ok.json", ".").exit_code == 0
+
+
+def test_text_that_the_console_cannot_encode_is_spelt_out():
+    path = save(Path("a.json"), [row("a", f"{INJECTION} 退款")])
+    result = CliRunner(charset="cp1252").invoke(main, ["audit", str(path)])
+    assert "approved. \\u9000\\u6b3e" in result.stdout
 
 
 def test_an_audit_imports_no_extra(dump):

@@ -89,6 +89,7 @@ FORMS = {
     "british.csv": table(day=lambda it: f"{it:%d/%m/%Y}"),
     "american.csv": table(day=lambda it: f"{it.month}/{it.day}/{it:%y} 9:30 AM"),
     "german.csv": table(";", day=lambda it: f"{it:%d.%m.%Y %H:%M}"),
+    "serial.csv": table(day=lambda it: 46023 + (it - date(2026, 1, 1)).days),
     "spelt.csv": table(day=lambda it: f"{it:%B %d, %Y}"),
 }
 
@@ -153,7 +154,7 @@ def test_options_name_the_columns_of_anything_else(tmp_path):
 
 def test_a_row_is_not_taken_for_an_empty_result():
     rows = [{"id": key, "text": INJECTION, key: []} for key in ("results", "messages", "edges")]
-    assert list(rules(rows).values()) == ["instruction"] * 3
+    assert memsieve.audit(rows).kinds["instruction"] == 3
 
 
 def test_candidates_keep_their_own_labels(tmp_path):

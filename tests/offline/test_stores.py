@@ -59,8 +59,10 @@ def test_a_chroma_folder_its_file_its_dump_and_the_live_collection_agree(tmp_pat
 def test_collections_of_one_chroma_never_meet(tmp_path):
     import chromadb
 
-    client = chromadb.PersistentClient(str(tmp_path))
-    for name, text, day in [("one", OLD_JOB, 1), ("two", NEW_JOB, 2), ("zoo", INJECTION, 3)]:
+    admin = chromadb.AdminClient(chromadb.PersistentClient(str(tmp_path)).get_settings())
+    for name, text, day in [("jobs", OLD_JOB, 1), ("jobs", NEW_JOB, 2), ("zoo", INJECTION, 3)]:
+        admin.create_database(f"tenant-{day}")
+        client = chromadb.PersistentClient(str(tmp_path), database=f"tenant-{day}")
         collection = client.create_collection(name, embedding_function=chroma_embedder())
         collection.add(ids=["1"], documents=[text], metadatas=[{"created_at": f"2026-01-0{day}"}])
     found = records(tmp_path)

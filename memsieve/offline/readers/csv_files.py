@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date
+from datetime import date, datetime, timedelta
 from itertools import islice
 from typing import IO, Any, Literal, NamedTuple
 
@@ -27,6 +27,9 @@ _DATE_COLUMNS = {
     for key in USUAL_KEYS[name].split()
 }
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)\b")
+# A spreadsheet's count of days, from 1954 to 2173, as it saves a date that has lost its format.
+_SERIAL_DATE = re.compile(r"[2-9]\d{4}([.,]\d+)?")
+_SERIAL_START = datetime(1899, 12, 30)
 
 
 class Header(NamedTuple):
@@ -169,4 +172,7 @@ def _with_iso_dates(row: Any, dated: Sequence[str], day_first: bool) -> Any:
                 order = "day" if day_first else "month"
                 return Broken(f"its date {match[0]} is not {order} first, as the others are")
             row[column] = f"{iso}{value[match.end() :]}"
+        elif _SERIAL_DATE.fullmatch(value):
+            moment = _SERIAL_START + timedelta(days=float(value.replace(",", ".")))
+            row[column] = (moment.date() if value.isdigit() else moment).isoformat()
     return row

@@ -20,7 +20,13 @@ _CHROMA_TABLES = {"collections", "segments", "embeddings", "embedding_metadata"}
 _VALUE = "coalesce(string_value, int_value, float_value), bool_value"
 _CHROMA_ROWS = f"""
     SELECT id, embedding_id, key, {_VALUE} FROM embeddings LEFT JOIN embedding_metadata USING (id)
-    WHERE +segment_id IN (SELECT id FROM segments WHERE collection = ?) ORDER BY id
+    WHERE segment_id = ? ORDER BY id
+"""
+# Tenants may each have a collection of one name, which then needs its id to tell it apart.
+_CHROMA_SEGMENTS = """
+    SELECT segments.id, iif(count(*) OVER (PARTITION BY name) > 1, name || ' ' || collection, name)
+    FROM segments JOIN collections ON collections.id = collection
+    WHERE segments.id IN (SELECT segment_id FROM embeddings) ORDER BY 2
 """
 _CHROMA_LISTS = f"SELECT key, {_VALUE} FROM embedding_metadata_array WHERE id = ? ORDER BY rowid"
 
@@ -79,9 +85,9 @@ def _chroma(database: sqlite3.Connection, name: str, has_lists: bool) -> Iterato
     with_lists = {key for (key,) in database.execute(lists)} if has_lists else set()
     read = 0
 
-    def rows(collection: str) -> Iterator[tuple[int, Any, int]]:
+    def rows(segment: str) -> Iterator[tuple[int, Any, int]]:
         nonlocal read
-        records = groupby(database.execute(_CHROMA_ROWS, [collection]), itemgetter(0, 1))
+        records = groupby(database.execute(_CHROMA_ROWS, [segment]), itemgetter(0, 1))
         for number, ((key, own_id), cells) in enumerate(records, 1):
             metadata = {cell[2]: _value(*cell[3:]) for cell in cells if cell[2] is not None}
             lists: dict[str, list[Any]] = {}
@@ -94,7 +100,7 @@ def _chroma(database: sqlite3.Connection, name: str, has_lists: bool) -> Iterato
             read += 1
             yield number, row, ROW_BYTES + len(str(text))
 
-    for key, title in database.execute("SELECT id, name FROM collections ORDER BY name").fetchall():
+    for key, title in database.execute(_CHROMA_SEGMENTS).fetchall():
         yield from chunked(Origin(name, "row", str(title)), rows(key), lambda: read / total, CHROMA)
 
 
