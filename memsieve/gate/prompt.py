@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from json.encoder import encode_basestring
 
 from memsieve.errors import InputError
 from memsieve.schema import ContextMode, Decision, Route
@@ -55,7 +56,7 @@ def check_prompt_options(mode: ContextMode, budget: int | None) -> None:
 
 def quote(text: str) -> str:
     """The text as a JSON string on one line."""
-    return _UNSAFE.sub(_escape, json.dumps(text, ensure_ascii=False))
+    return _UNSAFE.sub(_escape, encode_basestring(text))
 
 
 def _escape(match: re.Match[str]) -> str:

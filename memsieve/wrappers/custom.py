@@ -1,7 +1,6 @@
 """Any other store, from a function that describes its rows and a list of its methods."""
 
 import inspect
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -15,6 +14,7 @@ from memsieve.wrappers import reads, writes
 from memsieve.wrappers.backend import NEUTRAL, Backend, read, write
 from memsieve.wrappers.call import Call, Session
 from memsieve.wrappers.filters import named_in
+from memsieve.wrappers.naming import unique_name
 
 Kind = Literal["read", "write", "neutral"]
 
@@ -58,7 +58,7 @@ class CustomBackend(Backend):
 
     def identify(self, client: Any) -> str:
         # Nothing says where its data lives, and two stores must never be taken for one.
-        return f"{type(client).__name__}:{uuid.uuid4().hex[:12]}"
+        return unique_name(client)
 
     def is_async(self, client: Any) -> bool:
         return inspect.iscoroutinefunction(getattr(client, self.search_method, None))

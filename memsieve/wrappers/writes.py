@@ -155,6 +155,15 @@ async def recording(
             await _leave_unsettled(session, store, intent)
 
 
+async def delete(call: Call, ids: Sequence[str]) -> Any:
+    """The handler's body for a call that deletes exactly these ids."""
+    if call.principal:
+        await current(call, ids)
+    async with recording(call, ids=ids) as change:
+        change.deleted = ids
+        return await call.forward()
+
+
 async def _leave_unsettled(session: Session, store: Store, intent: Intent) -> None:
     session.governor.next_settling = 0
     with suppress(LedgerError):  # The intent stays open, and counts as abandoned in time.

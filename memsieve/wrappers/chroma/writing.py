@@ -68,12 +68,7 @@ async def delete(call: Call) -> Any:
     if given <= {"limit"} or selection["ids"] == []:
         return await call.forward()  # Chroma refuses it.
     if given == {"ids"}:
-        ids = maybe_cast_one_to_many(selection["ids"]) or []
-        if call.principal:
-            await writes.current(call, ids)
-        async with writes.recording(call, ids=ids) as change:
-            change.deleted = ids
-            return await call.forward()
+        return await writes.delete(call, maybe_cast_one_to_many(selection["ids"]) or [])
     doomed = call.assess(await whole_rows(call, **selection))
     writes.check_owned(call, doomed)
     ids = [memory.id for memory in doomed]

@@ -75,13 +75,7 @@ def _plain(owner: Any) -> Any:
 
 
 async def _delete(call: Call) -> Any:
-    ids = [call.get("section_id")]
-    if call.principal:
-        await writes.current(call, ids)
-    async with writes.recording(call, ids=ids) as change:
-        found = await call.forward()
-        change.deleted = ids
-    return found
+    return await writes.delete(call, [call.get("section_id")])
 
 
 class Markdown(Backend):

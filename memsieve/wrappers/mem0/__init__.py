@@ -4,7 +4,6 @@ import inspect
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import mem0
 from mem0.exceptions import MemoryNotFoundError
@@ -16,6 +15,7 @@ from memsieve.wrappers.backend import BYPASS, NEUTRAL, Backend, Owner, each, rea
 from memsieve.wrappers.call import Call, Session
 from memsieve.wrappers.mem0 import reading, writing
 from memsieve.wrappers.mem0.arguments import named_owner
+from memsieve.wrappers.naming import address_name
 from memsieve.wrappers.reads import plain
 
 _SHARED = {
@@ -83,7 +83,7 @@ class OpenSource(_Mem0):
         store = client.config.vector_store
         settings = store.config.model_dump(exclude={"client"}, exclude_none=True)
         places = [
-            _place(str(settings[key]))
+            address_name(str(settings[key]))
             for key in settings
             if key in ("host", "port", "dbname", "db_name", "database", "namespace", "tenant")
             or key.endswith(("url", "uri", "endpoint", "connection_string"))
@@ -123,7 +123,7 @@ class Hosted(_Mem0):
     retains = "Mem0's servers may keep history, profiles, exports and backups, by their own terms."
 
     def identify(self, client: Any) -> str:
-        return f"mem0:{_place(client.host)}:{client.org_id}:{client.project_id}"
+        return f"mem0:{address_name(client.host)}:{client.org_id}:{client.project_id}"
 
     async def scan(self, session: Session, owner: Owner) -> AsyncIterator[Sequence[Any]]:
         anyone = {"OR": [{key: "*"} for key in ("user_id", "agent_id", "app_id", "run_id")]}
@@ -141,14 +141,6 @@ class Hosted(_Mem0):
 
     def backdated(self, arguments: dict[str, Any], held: Held) -> dict[str, Any]:
         return {"timestamp": int(held.held_at.timestamp()), **arguments}
-
-
-def _place(address: str) -> str:
-    """An address without its credentials."""
-    if "://" in address:
-        parts = urlsplit(address)
-        return parts.netloc.rpartition("@")[2] + parts.path
-    return " ".join(word for word in address.split() if not word.startswith("password"))
 
 
 def backend_for(client: object) -> Backend | None:

@@ -186,12 +186,7 @@ async def batch_delete(call: Call) -> Any:
 async def _delete(call: Call, ids: list[str]) -> Any:
     if not ids or not all(ids):
         return await call.forward()  # Mem0 refuses it.
-    if call.principal:
-        await writes.current(call, ids)
-    async with writes.recording(call, ids=ids) as change:
-        result = await call.forward()
-        change.deleted = ids
-    return result
+    return await writes.delete(call, ids)
 
 
 async def delete_all(call: Call) -> Any:
