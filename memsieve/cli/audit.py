@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -22,12 +22,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def _moment(context: click.Context, option: click.Parameter, value: str | None) -> datetime:
-    from memsieve.gate.times import aware, read_time
+    from memsieve.offline.runner import read_clock
 
-    try:
-        return datetime.now(UTC) if value is None else aware(read_time(value))
-    except ValueError as error:
-        raise click.BadParameter(f"{value!r} {error}") from None
+    return read_clock(value)
 
 
 def reading_options(command: Command) -> Command:

@@ -14,7 +14,7 @@ from pathlib import Path
 from memsieve.errors import InputError
 from memsieve.gate import TrustSource
 from memsieve.gate.reading import check_trust
-from memsieve.gate.times import aware
+from memsieve.gate.times import aware, read_time
 from memsieve.offline.comparing import compare
 from memsieve.offline.readers.chunks import Chunk
 from memsieve.offline.readers.csv_files import DateOrder
@@ -38,7 +38,7 @@ def audit(
     *sources: object,
     policy: PolicySource = "standard",
     trust: TrustSource = "known",
-    as_of: datetime | None = None,
+    as_of: datetime | str | None = None,
     owner: Mapping[str, str] | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
@@ -58,7 +58,7 @@ def audit(
     """
     check_trust(trust)
     columns = Columns(text_column, id_column, owner_column)
-    job = Job(load_policy(policy), aware(as_of or datetime.now(UTC)), trust, columns)
+    job = Job(load_policy(policy), read_clock(as_of), trust, columns)
     inputs = Sources(sources, FileReader(columns, encoding, dates), owner)
     tasks = _tasks(inputs)
     opening = list(islice(tasks, 2))
@@ -67,7 +67,8 @@ def audit(
         spills: dict[int, Spill] = {}
         read = Screened()
         numbered = ((job, *task) for task in enumerate(chain(opening, tasks)))
-        for screened in team.map(screen, numbered):
+        # A live store's rows may not survive the trip to another process.
+        for screened in (team if inputs.are_paths else Workers()).map(screen, numbered):
             for number, parcel in screened.parcels.items():
                 spills.setdefault(number, Spill(Path(scratch, str(number)))).append(parcel)
             read.pages += screened.pages
@@ -94,6 +95,13 @@ def audit(
                 on_record(record)
     notices = [*inputs.notices, *_short_exports(read, inputs.files)]
     return build_report(job, inputs.names, tally, notices)
+
+
+def read_clock(as_of: datetime | str | None) -> datetime:
+    try:
+        return datetime.now(UTC) if as_of is None else aware(read_time(as_of))
+    except ValueError as error:
+        raise InputError(f"the clock {as_of!r} {error}") from None
 
 
 def _workers(

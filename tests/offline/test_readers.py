@@ -74,6 +74,8 @@ FORMS = {
     "rows.jsonl": lines(STORE),
     "gaps.jsonl": ("\n" + lines(STORE).replace("\n", "\r\n \r\n")).encode("utf-8-sig"),
     "pages.jsonl": lines([{"results": STORE[:3]}, {"results": STORE[3:]}]),
+    "long-lines.jsonl": lines([STORE[:3], STORE[3:]]).replace("[", "[" + " " * 10**6, 1),
+    "long-line.json": json.dumps(STORE).replace("[", "[" + " " * 10**6, 1) + "\n",
     "no-suffix": lines(STORE).rstrip(),
     "packed.json.gz": gzip.compress(json.dumps(STORE).encode()),
     "packed": gzip.compress(table().encode()),

@@ -117,7 +117,7 @@ def test_a_langgraph_store_is_read_past_its_default_limit(as_if_large):
     assert memsieve.audit(store, workers=2).findings == report.findings
 
 
-def test_zep_is_read_through_every_page():
+def test_zep_is_read_through_every_page(as_if_large):
     import httpx
     from offline_zep import URL, Server
     from zep_cloud.client import Zep
@@ -128,10 +128,18 @@ def test_zep_is_read_through_every_page():
     facts = [server.store("dana", ["edges"], f"Visited museum {n}") for n in range(FILLERS)]
     planted = server.store("ines", ["edges"], INJECTION)
     http = httpx.Client(transport=httpx.MockTransport(server))
-    found = {it["id"]: it for it in records(Zep(api_key="key", base_url=URL, httpx_client=http))}
+    client = Zep(api_key="key", base_url=URL, httpx_client=http)
+    as_if_large(10_000)
+    found = {it["id"]: it for it in records(client, workers=2)}
     assert found.keys() == {*facts, planted}
     assert found[planted]["rule"] == "instruction"
     assert found[planted]["owner"] != found[facts[0]]["owner"]
+
+
+def test_a_list_of_live_documents():
+    from langchain_core.documents import Document
+
+    assert rules([Document(INJECTION, id="a")]) == {"a": "instruction"}
 
 
 def test_an_unknown_client_is_refused():

@@ -13,7 +13,7 @@ from memsieve.offline.readers.paging import PAGING_KEYS, page_of
 from memsieve.offline.readers.shapes import Remainder, parse
 
 SMALL_DOCUMENT = 2_000_000
-_LONGEST_PROBE = 16_000_000
+_LONGEST_PROBE = 1_000_000
 _CHROMA_COLUMNS = ("ids", "documents", "metadatas", "uris")
 
 _outline = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
@@ -38,8 +38,12 @@ def read_json(file: IO[bytes], name: str, size: int) -> Iterator[Chunk]:
 
 def _is_lines(file: IO[bytes]) -> bool:
     """Whether there are several lines, of which an early one is a whole value, unindented."""
-    opening = iter(lambda: file.readline(_LONGEST_PROBE), b"")
-    lines = list(islice(filter(bytes.strip, opening), 4))
+    pieces = filter(bytes.strip, iter(lambda: file.readline(_LONGEST_PROBE), b""))
+    lines = list(islice(pieces, 1))
+    if lines and len(lines[0]) == _LONGEST_PROBE:
+        # No document is laid out with a first line this long and more lines after it.
+        return any(piece.endswith(b"\n") for piece in pieces) and any(pieces)
+    lines += islice(pieces, 3)
     if len(lines) < 2 or lines[0].rstrip().endswith((b"[", b"{")):
         return False
     objects = [lines[0], *(line for line in lines[1:] if line.startswith(b"{"))]

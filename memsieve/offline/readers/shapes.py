@@ -71,7 +71,7 @@ class Shapes:
             return found
         if isinstance(value, list) and depth < _DEEPEST:
             return [row for item in value for row in self.rows(item, depth + 1)]
-        return [(self.table, value)]
+        return self._as_row(value) or [(self.table, value)]
 
     def _known(self, value: dict[str, Any]) -> list[Found] | None:
         for adapter in self.adapters:
@@ -83,10 +83,11 @@ class Shapes:
                 # A table's row may happen to have an empty `results` or `messages`.
                 if rows or not self.table.layout(value).text:
                     return [(adapter, row) for row in rows]
-        for adapter in self.adapters:
-            if adapter.recognises([value]):
-                return [(adapter, value)]
-        return None
+        return self._as_row(value)
+
+    def _as_row(self, value: object) -> list[Found] | None:
+        adapter = next((it for it in self.adapters if it.recognises([value])), None)
+        return [(adapter, value)] if adapter else None
 
     def _unknown(self, value: dict[str, Any], depth: int) -> list[Found]:
         """A table's row, or a wrapper such as `{"memories": [...]}`."""

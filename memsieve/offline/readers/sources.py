@@ -19,6 +19,7 @@ class Sources:
         self.reader = reader
         self.owner = owner
         self.names = [_name(source) for source in sources]
+        self.are_paths = all(isinstance(source, str | os.PathLike) for source in sources)
         self.done = 0.0
         """How much has been read, from 0 to 1."""
         self.files: set[str] = set()
