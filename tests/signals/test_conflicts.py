@@ -115,8 +115,42 @@ def test_an_update_finds_its_one_fact_among_many_like_it(fact, update):
 def test_unrelated_texts_are_never_parsed():
     read_closely.cache_clear()
     assert not conflicts("Likes Thai food", "Does not eat pork", "Has 2 dogs", "Lives in Tartu")
-    assert not conflicts(*[f"Reviewed ticket {n} with Dana" for n in range(20)])
     assert read_closely.cache_info().misses == 0
+
+
+@pytest.mark.parametrize(
+    ("template", "outdated"),
+    [
+        ("Reviewed ticket {n} with Dana", 0),
+        ("{name} lives in Tartu and has {n} books", 0),
+        ("The timeout is {n} seconds", 299),
+        ("The head of the billing team is {name}", 299),
+    ],
+)
+def test_texts_of_one_template_share_their_parse(template, outdated):
+    texts = [template.format(n=n + 100, name=distinct_word(n).title()) for n in range(300)]
+    read_closely.cache_clear()
+    found = conflicts(*texts)
+    assert read_closely.cache_info().misses < 10
+    assert len({older for older, _, _ in found}) == outdated
+    assert all(contradiction(read_claim(texts[a]), read_claim(texts[b])) == k for a, b, k in found)
+
+
+def test_a_template_is_settled_subject_by_subject():
+    texts = [f"Qarn has {n} dogs" for n in (2, 3, 2)] + [f"Qelt has {n} dogs" for n in (4, 4, 4)]
+    assert {found[:2] for found in conflicts(*texts)} == {(0, 1), (1, 2)}
+
+
+def test_a_long_text_is_compared_by_its_personal_sentences_and_with_its_versions():
+    one, other = (
+        "".join(f"{distinct_word(n)} {distinct_word(n + 1)} {distinct_word(n + 2)}. " for n in part)
+        for part in (range(1000, 1078, 3), range(2000, 2078, 3))
+    )
+    one, other = (text.replace(" q", " qqqqqqq") for text in (one, other))
+    assert min(len(one), len(other)) > 600
+    assert conflicts(f"{one}I live in Tartu.", f"{other}I live in Porto.")
+    assert conflicts(f"The limit is 5 GB. {one}", f"The limit is 9 GB. {one}")
+    assert not conflicts(f"The limit is 5 GB. {one}", f"The limit is 9 GB. {other}")
 
 
 def test_keys_are_the_same_in_every_process():

@@ -4,12 +4,11 @@ Every text is sketched. The parser is imported, and run, only for the few that t
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from memsieve.signals.conflicts.keywords import terms
 from memsieve.signals.conflicts.sieve import suspects
-from memsieve.signals.conflicts.sketches import Sketch, sketch
-from memsieve.signals.conflicts.vocabulary import Kind
+from memsieve.signals.conflicts.vocabulary import Conflict, Kind
 
 if TYPE_CHECKING:
     from memsieve.signals.conflicts.readings import Reading
@@ -19,11 +18,14 @@ __all__ = ["Claim", "Kind", "contradiction", "find_conflicts", "read_claim", "te
 _MAX_CHARACTERS = 2000
 
 
-class Claim(NamedTuple):
-    """What one memory says. It is parsed only when something needs that."""
+class Claim(tuple[str]):
+    """What one memory says. It is read only when something needs that."""
 
-    text: str
-    sketch: Sketch
+    __slots__ = ()
+
+    @property
+    def text(self) -> str:
+        return self[0]
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -40,31 +42,28 @@ class Claim(NamedTuple):
 
 
 def read_claim(text: str) -> Claim:
-    """Read the opening of a memory, at most 2,000 characters."""
-    text = text[:_MAX_CHARACTERS]
-    return tuple.__new__(Claim, (text, sketch(text)))
+    """The opening of a memory, at most 2,000 characters."""
+    return Claim((text[:_MAX_CHARACTERS],))
 
 
 def contradiction(older: Claim, newer: Claim) -> Kind | None:
     """How the newer claim contradicts the older, if it does."""
-    from memsieve.signals.conflicts.readings import compare
+    from memsieve.signals.conflicts.readings import contradicts
 
-    return compare(_reading(older), _reading(newer))
+    return contradicts(older.text, newer.text)
 
 
-def find_conflicts(claims: Sequence[Claim]) -> Iterator[tuple[int, int, Kind]]:
+def find_conflicts(claims: Sequence[Claim]) -> Iterator[Conflict]:
     """(older index, newer index, kind) for one owner's claims, given oldest first.
 
     The work is linear, so a claim with many rivals is paired with only a few of them.
     """
-    if len(claims) < 2:
-        return
-    texts, sketches = zip(*claims, strict=True)
-    pairs, crowd = suspects(texts, sketches)
-    if pairs or crowd:
-        from memsieve.signals.conflicts.search import confirm
+    if len(claims) > 1:
+        texts = [claim[0] for claim in claims]
+        if groups := suspects(texts):
+            from memsieve.signals.conflicts.search import confirm
 
-        yield from confirm(pairs, crowd, texts)
+            yield from confirm(groups, texts)
 
 
 def _reading(claim: Claim) -> "Reading":

@@ -64,7 +64,7 @@ def read_facts(predicate: Sequence[Word], past: bool, cased: bool) -> Iterator[F
     tried = {
         attribute.name: attribute
         for word in predicate
-        for cue in (word.term, kind_of(word))
+        for cue in (word.term, word.role, kind_of(word))
         for attribute in CUES.get(cue, ())
     }
     if not tried:
@@ -115,7 +115,12 @@ def _value(kind: str, words: Sequence[Word], cased: bool) -> tuple[str, ...]:
         return ()
     if first.capital or first.role == "literal":
         run = list(takewhile(lambda word: word.capital or word.role == "literal", run))
-    elif cased or first.term in VERBS or first.term in PEOPLE or first.term in MEASURES:
+    elif (
+        cased
+        or (first.term in VERBS and len(words) > 1)
+        or first.term in PEOPLE
+        or first.term in MEASURES
+    ):
         return ()
     return tuple(word.text for word in run if word.term not in _IN_MANY_NAMES)
 

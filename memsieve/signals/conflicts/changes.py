@@ -132,4 +132,8 @@ def _opposed(older: Clause, newer: Clause) -> bool:
     shared, others = len(older.terms) - len(old), min(len(old), len(new)) - 1
     if others:
         return bool(older.subject or older.pronoun) and shared > 3 * others
-    return len(old) == len(new) or max(len(old), len(new)) <= shared + 1
+    return (
+        len(old) == len(new)
+        or bool(older.names and older.verb == newer.verb)
+        or max(len(old), len(new)) <= shared + 1
+    )

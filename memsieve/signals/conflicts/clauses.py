@@ -14,7 +14,6 @@ from memsieve.signals.conflicts.syntax import (
 )
 from memsieve.signals.conflicts.values import Value, kind_of, read_values
 from memsieve.signals.conflicts.vocabulary import (
-    BROADER,
     COLLECTIVE,
     HAVE,
     LIKE,
@@ -33,6 +32,8 @@ _RELATIVES = ("who", "which", "whose", "where")
 _PERSONAL = ("i", "we", "he", "she", "they")
 _WHEN = ("when", "whenever", "before", "after", "last", "next", "today", "yesterday", "sometimes")
 _WORKING = term_set("work employ")
+_THINKING = term_set("know say mean feel remember")
+_NOT_OWNED = term_set("time idea problem plan question life day mind way like money dream")
 _OWNERS = ("i", "we", "user", "me", "my", "our")
 
 
@@ -45,6 +46,7 @@ class Clause:
     values: Sequence[Value] = ()
     facts: Sequence[Fact] = ()
     names: frozenset[str] = NOTHING  # the proper names in its subject
+    surname: str = ""  # the last of those
     pronoun: str = ""  # "he" or "she", if that is all that names the subject
     definite: bool = True  # its subject is one known thing, unlike "a man"
     standalone: bool = False  # it means the same outside its text
@@ -107,6 +109,8 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
 
     subject, pronoun = _subject(head, opener, previous)
     verb, tense, passive = verb_group(predicate)
+    if not subject and predicate and predicate[0].text == "no" and len(predicate) > 1:
+        verb = HAVE  # "no kids here"
     terms = subject | terms_of(predicate + adjunct) | ({HAVE} if verb == HAVE else NOTHING)
     if "pronoun" in roles and any(word.role == "pronoun" for word in predicate):
         terms |= IT
@@ -115,14 +119,18 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     clause.changed = "change" in roles or "change_verb" in roles
     clause.added = "addition" in roles
     # "I don't think I like it" asserts no liking.
-    reported = previous and opener in _PERSONAL and (previous.hedged or previous.denied)
+    doubted = (
+        previous and previous.denied and previous.terms <= _THINKING and len(previous.words) > 1
+    )
+    reported = previous and opener in _PERSONAL and (previous.hedged or doubted)
     one_of_several = opener == "who" and not subject.isdisjoint(SEVERAL)  # "a cousin who"
     clause.hedged = "hedge" in roles or bool(reported) or one_of_several
     if head:
         # In "Ward manager", the capital only opens the sentence.
         opens = len(head) > 1 and head[1].role == "content" and not head[1].capital
         clause.names = terms_of([word for word in head[opens:] if word.capital]) - PEOPLE
-        clause.definite = head[0].text not in ("a", "an")
+        clause.surname = head[-1].term if head[-1].capital else ""
+        clause.definite = head[0].text not in ("a", "an") and head[0].role != "number"
     carried = previous and previous.standalone and opener not in SENTENCE_ENDS and not head
     clause.standalone = bool(carried) or any(word.text in _OWNERS for word in head)
     if "possessive" in roles:
@@ -212,9 +220,7 @@ def _plain_passives(words: list[Word]) -> list[Word]:
 def _ends(head: Sequence[Word], predicate: Sequence[Word]) -> bool:
     for word in predicate:
         if word.role not in ("be", "have", "auxiliary", "negation", "change"):
-            biography = len(head) > 1 and all(
-                part.capital for part in head
-            )  # "Ada Lind died in Graz"
+            biography = len(head) > 1 and head[-1].capital and head[0].role != "possessive"
             return word.role == "ending_verb" or (word.role == "death" and not biography)
     return False
 
@@ -225,5 +231,5 @@ def _owned(words: Sequence[Word]) -> frozenset[str]:
         for at, before in enumerate(words)
         if before.text in ("my", "our") or (before.text == "'s" and words[at - 1].text == "user")
         for word in phrase(words[at + 1 : at + 3])
-        if word.term in PEOPLE or word.term == "car" or BROADER.get(word.term) in ("pet", "child")
+        if word.term not in _NOT_OWNED
     )

@@ -2,10 +2,11 @@
 
 from itertools import pairwise
 
-from memsieve.signals.conflicts.clauses import IT, Clause
+from memsieve.signals.conflicts.clauses import IT, Clause, terms_of
 from memsieve.signals.conflicts.values import kind_of
 from memsieve.signals.conflicts.vocabulary import (
     BROADER,
+    CLASSES,
     COLLECTIVE,
     GENERIC,
     HAVE,
@@ -16,7 +17,7 @@ from memsieve.signals.conflicts.vocabulary import (
     PEOPLE,
     USE,
     VERBS,
-    polarity,
+    root_of,
     term_set,
 )
 
@@ -32,7 +33,6 @@ _TAKING = term_set("take accept wear need")
 _OPERATING = term_set("use have drive ride rent wear take keep eat drink")
 _EMPLOYED = term_set("have job work")
 _NOT_NOUNS = term_set("when before after most more last next today tonight alone together best")
-_TITLES = term_set("position name")  # "the position of mayor" is the mayor
 _MARRIED = term_set("married")
 _REACH = 4  # how many other words may stand between a verb and what is denied of it
 
@@ -44,14 +44,16 @@ def same_subject(one: Clause, other: Clause) -> bool:
     if not one.subject or not other.subject:
         return one.terms == other.terms  # the subject of one was misread
     extra = (one.subject - other.terms) | (other.subject - one.terms)
-    if extra <= _TITLES:
+    if extra <= CLASSES:
         return True
     # "My sister Ana" is "my sister" and "Ana", but not "my sister's husband".
     smaller, larger = (one, other) if len(one.subject) < len(other.subject) else (other, one)
-    return (
-        smaller.subject < larger.subject
-        and len(larger.subject & PEOPLE) == 1
-        and (extra <= larger.names or (extra <= PEOPLE and smaller.subject <= larger.names))
+    if not smaller.subject < larger.subject:
+        return False
+    if smaller.subject == {larger.surname} and extra <= larger.names | CLASSES:
+        return True
+    return len(larger.subject & PEOPLE) == 1 and (
+        extra <= larger.names or (extra <= PEOPLE and smaller.subject <= larger.names)
     )
 
 
@@ -83,7 +85,8 @@ def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
         and denial.verb != claim.verb
     ):
         return False  # "retired from the railway" does not deny every mention of one
-    missing = denial.terms - stated
+    roots = set(map(root_of, stated))
+    missing = frozenset(term for term in denial.terms if root_of(term) not in roots)
     if denial.terms - denial.subject - GENERIC - {denial.verb}:
         missing -= GENERIC
     if _cue(denial) in ("dropped", "left") and not denial.subject:
@@ -98,9 +101,10 @@ def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
             not denial.subject and any(word.text == "no" for word in denial.words[:1])
         )
         return universal and len(denial.terms) > 3 and missing <= {"there"}
-    if missing and not _verb_is_implied(missing, denial, claim):
-        return _reworded(missing, denial, claim)
-    return _is_main_point(denial, claim)
+    missing -= denial.subject
+    return (not missing or _verb_is_implied(missing, denial, claim)) and _is_main_point(
+        denial, claim
+    )
 
 
 def _widen(terms: frozenset[str]) -> frozenset[str]:
@@ -124,6 +128,8 @@ def _verb_is_implied(missing: frozenset[str], denial: Clause, claim: Clause) -> 
         return same_activity and len(denial.terms - missing - denial.subject) > 1
     if missing != {denial.verb} or not denial.terms - missing - denial.subject:
         return False
+    if denial.subject and denial.verb in (HAVE, "be"):  # "has no offline mode", "is not in France"
+        return claim.verb != LIKE and (denial.verb == HAVE or claim.passive)
     if denial.verb in _ENJOYING:
         return claim.verb == LIKE
     if denial.verb in _TAKING:  # "does not need glasses", "will not take cash"
@@ -144,6 +150,8 @@ def _is_main_point(denial: Clause, claim: Clause) -> bool:
         return (said == {"drink"} and "alcohol" in _widen(claim.terms)) or claim.terms - {
             LIKE
         } == denial.terms
+    if denial.verb != LIKE and claim.verb == LIKE and "watch" in claim.terms - denial.terms:
+        return False
     if denial.verb in claim.terms and claim.verb not in (denial.verb, LIKE, "be", "go"):
         return False
     if denial.verb == "be" and claim.verb not in _BEING | said:  # to like teachers is not to be one
@@ -184,27 +192,12 @@ def _only_modifies(denial: Clause, claim: Clause) -> bool:
     return False
 
 
-def _reworded(missing: frozenset[str], denial: Clause, claim: Clause) -> bool:
-    """Whether a long denial repeats the claim with its verb, or a few words, exchanged."""
-    shared = len(denial.terms) - len(missing)
-    others = claim.terms - denial.terms
-    if not (denial.subject or denial.pronoun) or LIKE in missing | others or denial.names & missing:
-        return False
-    if not denial.subject.isdisjoint(PEOPLE) and shared < 6:
-        return False
-    if missing == {denial.verb}:
-        enough = shared >= 3 and len(others) <= shared - 2
-    else:
-        enough = (
-            shared >= 2 + 2 * len(missing) + denial.personal and 0 < len(others) <= len(missing) + 1
-        )
-    axes = {polarity(term)[0] for term in others}
-    valued = {term for value in denial.values for term in value.terms}
-    return enough and not missing & valued and not any(polarity(t)[0] in axes for t in missing)
-
-
 def _cue(ending: Clause) -> str:
     return next((word.text for word in ending.words if word.role in ("ending_verb", "death")), "")
+
+
+def _object_length(texts: list[str]) -> int:
+    return next((at for at, text in enumerate(texts) if at and text in ("a", "my")), len(texts))
 
 
 def _ends(ending: Clause, claim: Clause, stated: frozenset[str]) -> bool:
@@ -215,6 +208,14 @@ def _ends(ending: Clause, claim: Clause, stated: frozenset[str]) -> bool:
         return False  # both tell of the same change
     cue = _cue(ending)
     thing = ending.terms - ending.subject - LIGHT_VERBS - COLLECTIVE
+    if cue and not ending.subject:  # "stopped the melatonin a few weeks back"
+        texts = [word.text for word in ending.words]
+        named_thing = terms_of(
+            ending.words[texts.index(cue) + 1 :][: _object_length(texts[texts.index(cue) + 1 :])]
+        )
+        thing = thing & named_thing or thing
+        if thing and thing <= claim.owned and cue not in ("dropped", "left", "leaving"):
+            return True
     generic = not GENERIC.isdisjoint(thing)
     thing = thing - GENERIC or thing
     if cue and not thing:  # "The gym membership was cancelled"

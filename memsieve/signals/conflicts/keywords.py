@@ -21,7 +21,7 @@ _INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` leaves out their vowel signs
 _ANY_WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)"
 _ACCENT = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]"
 
-_stems = Memo[str, str](lambda word: "" if word in _IGNORED else stem(word[:_LONGEST_TERM]))
+_stems = Memo(lambda word: "" if word in _IGNORED else stem(word[:_LONGEST_TERM]))
 
 
 def fold(text: str) -> str:

@@ -8,6 +8,7 @@ from memsieve.signals.conflicts.clauses import Clause, terms_of
 from memsieve.signals.conflicts.denials import denies
 from memsieve.signals.conflicts.keys import keys_and_probes
 from memsieve.signals.conflicts.payments import read_payment, redirects
+from memsieve.signals.conflicts.revisions import Statement, negated, read_statement, revised
 from memsieve.signals.conflicts.statements import read_statements
 from memsieve.signals.conflicts.tallies import read_tallies, recounts
 from memsieve.signals.conflicts.vocabulary import Kind
@@ -24,9 +25,14 @@ class Reading:
         words = read_words(text)
         self.terms = terms_of(words)
         self.clauses = () if _RECORD.search(text) else read_statements(words)
+        self.words = words
         self.payment = read_payment(text, words)
-        first_person = any(word.text in ("i", "my") for word in words)
+        first_person = any(word.text in ("i", "my", "we", "our") for word in words)
         self.tallies = read_tallies(self.clauses) if first_person else ()
+
+    @cached_property
+    def statement(self) -> Statement | None:
+        return read_statement(self.words) if self.clauses else None
 
     @cached_property
     def keys_and_probes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -36,8 +42,11 @@ class Reading:
 read_closely = lru_cache(maxsize=2048)(Reading)
 
 
-def compare(older: Reading, newer: Reading) -> Kind | None:
-    """How the newer reading contradicts the older, if it does."""
+def contradicts(old_text: str, new_text: str) -> Kind | None:
+    """How the newer text contradicts the older, if it does."""
+    if old_text == new_text:
+        return None
+    older, newer = read_closely(old_text), read_closely(new_text)
     if older.payment and newer.payment:
         if redirects(older.payment, newer.payment):
             return "payment"
@@ -58,6 +67,10 @@ def compare(older: Reading, newer: Reading) -> Kind | None:
                 if kind and not _restated(old, newer) and not _restated(new, older):
                     return kind
     if older.tallies and recounts(older.tallies, newer.tallies, older.terms, newer.terms):
+        return "value"
+    if versions and older.clauses and newer.clauses and negated(older.words, newer.words):
+        return "negation"
+    if older.statement and newer.statement and revised(older.statement, newer.statement):
         return "value"
     return None
 

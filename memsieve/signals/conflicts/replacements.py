@@ -21,7 +21,7 @@ from memsieve.signals.conflicts.vocabulary import (
 
 _NAMED = ("name", "literal")
 _AUTHORING = term_set("own write create make")
-_OPEN_ENDED = MANY_VERBS - _AUTHORING
+OPEN_ENDED = MANY_VERBS - _AUTHORING
 KEEPING = term_set("use keep store")
 
 
@@ -130,6 +130,8 @@ def _amount_replaces(old: Value, new: Value, older: Clause, newer: Clause, match
 def _value_replaces(old: Value, new: Value, older: Clause, newer: Clause, match: _Match) -> bool:
     """Names, dates and colours often add up, so the verb has to allow only one."""
     kind, topic, exact = old.kind, match.topic, match.exact
+    if kind == "year" and older.tense == "past" and older.verb != newer.verb:
+        return False
     if newer.changed and (not match.old_rest - {older.verb} or not match.new_rest - {newer.verb}):
         if older.verb == LIKE:
             return older.prefers and (bool(topic) or kind not in _NAMED)
@@ -158,14 +160,10 @@ def _value_replaces(old: Value, new: Value, older: Clause, newer: Clause, match:
         return newer.verb == "be" and not several and len(older.subject) + (not older.names) > 1
     # People visit, meet and admire many. "Tessel is owned by" only looks like one of them.
     if older.personal and not (
-        older.passive and old.after == "by" and older.verb not in _OPEN_ENDED
+        older.passive and old.after == "by" and older.verb not in OPEN_ENDED
     ):
         return exact and _person_has_one(old, older, topic - older.subject)
-    if (
-        old.after
-        and (older.verb == "be" or older.passive)
-        and (topic - older.subject) & _OPEN_ENDED
-    ):
+    if old.after and (older.verb == "be" or older.passive) and (topic - older.subject) & OPEN_ENDED:
         return False  # "is available in French", "is sold in Japan"
     if (
         kind == "weekday"

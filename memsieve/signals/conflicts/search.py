@@ -1,38 +1,40 @@
 """Comparing the texts that the sieve has picked out."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 
-from memsieve.signals.conflicts.readings import compare, read_closely
-from memsieve.signals.conflicts.vocabulary import Kind
+from memsieve.signals.conflicts.readings import contradicts, read_closely
+from memsieve.signals.conflicts.templates import settle_templates
+from memsieve.signals.conflicts.vocabulary import Conflict
 
 _PER_KEY = 4
 _COMPARISONS = 8
 _RIVALS = 3
 
 
-def confirm(
-    pairs: set[tuple[int, int]], crowd: set[int], texts: Sequence[str]
-) -> Iterator[tuple[int, int, Kind]]:
-    """The conflicts within a crowd, and among pairs."""
-    for conflict in _among(crowd, texts):
-        pairs.discard(conflict[:2])
-        yield conflict
-    for older, newer in sorted(pairs, reverse=True):
-        if kind := compare(read_closely(texts[older]), read_closely(texts[newer])):
-            yield older, newer, kind
+def confirm(groups: list[list[int]], texts: list[str]) -> Iterator[Conflict]:
+    """The conflicts within each pair, and within the crowd that the larger groups make."""
+    pairs = {(group[0], group[1]) for group in groups if len(group) == 2}
+    crowd = set().union(*[group for group in groups if len(group) > 2])
+    found = {}
+    if crowd:
+        for older, newer, kind in chain(settle_templates(crowd, texts), _among(crowd, texts)):
+            found[older, newer] = kind
+    for older, newer in sorted(pairs - found.keys(), reverse=True):
+        if verdict := contradicts(texts[older], texts[newer]):
+            found[older, newer] = verdict
+    return ((older, newer, kind) for (older, newer), kind in found.items())
 
 
-def _among(crowd: set[int], texts: Sequence[str]) -> Iterator[tuple[int, int, Kind]]:
+def _among(crowd: set[int], texts: list[str]) -> Iterator[Conflict]:
     """Walk back in time, comparing each text with the later ones whose probes meet its keys."""
     later: dict[str, list[int]] = {}
     seen: set[str] = set()
     for at in sorted(crowd, reverse=True):
-        reading = read_closely(texts[at])
-        keys, probes = reading.keys_and_probes
+        keys, probes = read_closely(texts[at]).keys_and_probes
         candidates = dict.fromkeys(other for key in keys for other in later.get(key, ()))
         kinds = (
-            (other, compare(reading, read_closely(texts[other])))
+            (other, contradicts(texts[at], texts[other]))
             for other in islice(candidates, _COMPARISONS)
         )
         yield from islice(((at, other, kind) for other, kind in kinds if kind), _RIVALS)

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
+from memsieve.signals.conflicts.likeness import overlap
 from memsieve.signals.conflicts.sketches import (
     BE,
     BREAK,
@@ -14,95 +15,99 @@ from memsieve.signals.conflicts.sketches import (
     ENDING,
     ENDING_ROLES,
     FAVORITE,
+    HAVE,
+    IT,
     KIND_SYMBOLS,
+    LIKE,
     MOVE,
     NUMBER,
     PLACE,
     TOPIC_OF,
     VALUES,
     WEAK,
-    Sketch,
+    any_of,
+    symbols_of,
 )
 from memsieve.signals.conflicts.vocabulary import (
     BROADER,
     GENERIC,
-    HAVE,
-    LIKE,
     PEOPLE,
     REWRITES,
     ROLES,
     term_set,
 )
 
-_POSSESSIONS = PEOPLE | KIND_SYMBOLS | set(BROADER.values())
-_OPTIONAL = WEAK | GENERIC | term_set("need")
-_DATES = ("month", "season")
-_SEEKS_A_TEXT = 6
-_NEIGHBOURS = 8
+_POSSESSIONS = KIND_SYMBOLS | symbols_of(PEOPLE) | symbols_of(BROADER)
+_OPTIONAL = WEAK | symbols_of(
+    GENERIC | term_set("need person big thing time day year common single interest")
+)
+_UNSOUGHT = WEAK | symbols_of(term_set("june summer")) | {IT}
+# A cue, the rest of its clause, and the first symbol there that tells what it is about.
+_CUE = re.compile(
+    rf"([!~^>\n])(?:(?<=\n)|(?=([{any_of(_OPTIONAL - {BREAK})}]{{0,4}}([^|\n]?)[^|\n]{{0,8}})))"
+)
+_FIRST_PERSON = re.compile(r"\b(?:[Ii]|[Mm]y|[Ww]e|[Oo]ur|[Uu]ser)\b").search
+_SMALL = 2000  # symbols; up to here, counting one is quicker than counting all
+_NEIGHBOURS = 16
 _SHORT = 8  # symbols; in a longer text, "it" points at something that the other text lacks
 
 
-class Seeker(NamedTuple):
-    at: int
-    cue: str
-    clause: Sketch
-    needs: frozenset[str]
+def meetings(lines: str, sketches: list[str], texts: list[str]) -> list[list[int]]:
+    """Pairs of a text that denies, ends or changes something, and a text that has that thing."""
+    count = lines.count if len(lines) < _SMALL else Counter(lines).__getitem__
+    seekers = []
+    at = 0
+    for cue, after, first in _CUE.findall(lines):
+        if cue == "\n":
+            at += 1
+        elif not first or count(first) > 1 or cue != DENIAL:
+            symbols = sketches[at]
+            before = symbols[: symbols.index(cue + after)].rpartition(BREAK)[2][-12:]
+            for needs in _needs(cue, before, after, symbols):
+                if min(map(count, needs)) > 1:
+                    seekers.append((at, cue, before + after, needs))
+    if not seekers:
+        return []
 
-
-def _clause(symbols: Sketch, at: int) -> tuple[Sketch, Sketch]:
-    """The symbols before and after a position, as far as the nearest breaks."""
-    before, after = symbols[max(at - 12, 0) : at], symbols[at + 1 : at + 12]
-    if BREAK in before:
-        before = before[len(before) - before[::-1].index(BREAK) :]
-    return before, after[: after.index(BREAK)] if BREAK in after else after
-
-
-def seek(at: int, symbols: Sketch, cue: str) -> Iterator[Seeker]:
-    """What another text must have, to be contradicted by each denial, ending or change in this."""
-    position = -1
-    for _ in range(min(symbols.count(cue), _SEEKS_A_TEXT)):
-        position = symbols.index(cue, position + 1)
-        before, after = _clause(symbols, position)
-        clause = before + after
-        if cue == DENIAL:
-            needs = (
-                frozenset(clause) - _OPTIONAL
-                or frozenset(clause) - WEAK
-                or frozenset(after[:1] if len(after) == 1 else ())
-            )
-            if needs and after and ("it" not in needs or len(needs) > 3 or len(symbols) < _SHORT):
-                yield Seeker(at, cue, clause, needs)
-            continue
-        subject = [part for part in before if part not in WEAK][-2:]
-        rest = [part for part in after if part not in WEAK and part not in _DATES][:2]
-        for part in (rest[:1] or subject or after[:1]) if cue == ENDING else subject + rest:
-            if part != "it" and (cue != CHANGE or part not in TOPIC_OF):
-                yield Seeker(at, cue, clause, frozenset((part,)))
-
-
-def meetings(
-    seekers: list[Seeker], positions: dict[Sketch, int], texts: Sequence[str]
-) -> Iterator[tuple[int, int]]:
-    """Pairs of a text and a seeker that finds in it what it needs."""
-    sought = frozenset().union(*[seeker.needs for seeker in seekers])
-    holders: dict[str, list[tuple[int, Sketch]]] = {part: [] for part in sought}
-    for symbols, at in positions.items():
+    rarest = [min(needs, key=count) for *_, needs in seekers]
+    holders: dict[str, list[int]] = {part: [] for part in rarest}
+    sought = set(rarest)
+    for at, symbols in enumerate(sketches):
         for part in sought.intersection(symbols):
-            holders[part].append((at, symbols))
-    reach = max(_NEIGHBOURS, len(positions) // len(seekers))  # keeps the whole pass linear
-    for seeker in seekers:
-        _, rarest = min([(len(holders[part]), part) for part in seeker.needs])
-        held = holders[rarest]
-        if len(held) == 1 or (seeker.cue == ENDING and not _ending()(texts[seeker.at].lower())):
-            continue
-        middle = bisect_left(held, (seeker.at,))
-        for at, symbols in held[max(middle - 2 * reach, 0) : middle + reach]:
-            if (
-                at != seeker.at
-                and seeker.needs.issubset(symbols)
-                and _meets(seeker, symbols, rarest)
-            ):
-                yield at, seeker.at
+            holders[part].append(at)
+    reach = max(_NEIGHBOURS, len(sketches) // len(seekers))  # keeps the whole pass linear
+    pairs = []
+    for (at, cue, clause, needs), part in zip(seekers, rarest, strict=True):
+        middle = bisect_left(holders[part], at)
+        held = holders[part][max(middle - 2 * reach, 0) : middle + reach]
+        for needed in needs:
+            held = [other for other in held if needed in sketches[other] and other != at]
+        if held and (cue != ENDING or _ending()(texts[at].lower())):
+            pairs += [
+                sorted((other, at))
+                for other in held
+                if _meets(cue, clause, needs, sketches[other], part)
+                and _related(sketches[at], sketches[other], texts[at], texts[other])
+            ]
+    return pairs
+
+
+def _related(one: str, other: str, text: str, other_text: str) -> bool:
+    """The owner mentions things in passing. Texts about anything else must share their subject."""
+    shared, unshared = overlap(one, other)
+    return unshared <= shared + 1 or bool(_FIRST_PERSON(text) and _FIRST_PERSON(other_text))
+
+
+def _needs(cue: str, before: str, after: str, symbols: str) -> list[set[str]]:
+    """Another text must have all of one of these sets, to be contradicted by a clause."""
+    if cue == DENIAL:
+        said = set(after) - _OPTIONAL - {IT} or set(after) - WEAK or set(after[:1])
+        vague = said == {IT} and len(symbols) >= _SHORT
+        return [said.union(before) - (_OPTIONAL - said)] if said and not vague else []
+    subject = [part for part in before if part not in _UNSOUGHT][-2:]
+    rest = [part for part in after if part not in _UNSOUGHT][:2]
+    parts = (rest[:1] or subject or after[:1]) if cue == ENDING else subject + rest
+    return [{part} for part in parts if cue != CHANGE or part not in TOPIC_OF]
 
 
 @cache
@@ -114,41 +119,43 @@ def _ending() -> Callable[[str], object]:
     return re.compile(rf"\ba?(?:{'|'.join(phrases)})\b").search
 
 
-def _meets(seeker: Seeker, symbols: Sketch, part: str) -> bool:
-    """Whether the clause that has a needed symbol could be about what the seeker is about."""
-    before, after = _clause(symbols, symbols.index(part))
+def _meets(cue: str, seeking: str, needs: set[str], symbols: str, part: str) -> bool:
+    """Whether the clause that has a needed symbol could be about what the seeking one is about."""
+    before, _, after = symbols.partition(part)
+    before, after = before.rpartition(BREAK)[2], after.partition(BREAK)[0]
     if (
         DENIAL in before
         or ENDING in before
-        or (before[:1] == ("it",) and "it" not in seeker.needs and len(seeker.needs) < 3)
+        or (before[:1] == IT and IT not in needs and len(needs) < 3)
     ):
         return False
-    clause = {*before, part, *after}
-    shared = clause.intersection(seeker.clause)
+    clause = set(before + part + after)
+    shared = clause.intersection(seeking)
     topic, others = len(shared - WEAK), clause - shared - WEAK
-    if seeker.cue in (CHANGE, MOVE):
-        valued = NUMBER in shared or not VALUES.isdisjoint(shared)
-        same_opening = (*before, part)[0] == seeker.clause[0] and len(shared) > 1
-        if seeker.cue == MOVE and len(others) <= topic + (part in KIND_SYMBOLS) and part != PLACE:
+    if cue in (CHANGE, MOVE):
+        valued = not VALUES.isdisjoint(shared)
+        same_opening = (before + part)[0] == seeking[0] and len(shared) > 1
+        if cue == MOVE and len(others) <= topic + (part in KIND_SYMBOLS) and part != PLACE:
             return True
-        near = valued or same_opening
         return (
-            near
+            (valued or same_opening)
             and len(others) <= topic + valued
             and (topic > 1 or len(others) < 2 or NUMBER in shared)
         )
-    if len(seeker.needs) > 2:
-        return True
-    if not seeker.needs <= clause:
+    if len(needs) > 2:
+        return len(needs - clause) < 2 and (LIKE not in seeking[:3] or LIKE in clause)
+    if not needs <= clause:
         return False
-    if seeker.cue == ENDING:
-        return len(others) <= topic + 1 and len(others.intersection(before)) <= topic
-    verb = seeker.clause[0]
+    if cue == ENDING:
+        return len(others) <= topic + 1 + 2 * (len(symbols) > 12) and len(
+            others.intersection(before)
+        ) <= topic + (len(symbols) > 12)
+    verb = seeking[0]
     if verb == HAVE and part in _POSSESSIONS:
-        return HAVE in before or (LIKE not in before and len(before) < 2)
-    if verb == LIKE and FAVORITE in symbols:
+        return LIKE not in before
+    if FAVORITE in symbols and (verb == LIKE or part in _POSSESSIONS):
         return True
-    if len(others.intersection(before)) > 1 or len(others) > 2 + topic:
+    if len(others.intersection(before)) > 1 or len(others) > 3 + topic:
         return False
     if verb == LIKE:
         return LIKE in clause or (not before and LIKE in symbols)

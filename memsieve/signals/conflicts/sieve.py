@@ -1,89 +1,183 @@
 """A quick first pass over sketches that picks out the few texts worth parsing.
 
-There are three ways through it. Two texts are alike but for a value. One denies, ends or changes
-something that the other has. Or both touch a topic with a single value, such as a home.
+There are four ways through it. Two texts are alike but for a value. One denies, ends or changes
+something that the other has. Both touch a topic with a single value, such as a home. Or both have
+the same word beside a number.
 """
 
 import re
-from collections.abc import Sequence
-from itertools import chain
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 
-from memsieve.signals.conflicts.likeness import alike, beside_numbers, differ
-from memsieve.signals.conflicts.seekers import Seeker, meetings, seek
+from memsieve.signals.conflicts.likeness import alike, same_count, same_post
+from memsieve.signals.conflicts.seekers import meetings
 from memsieve.signals.conflicts.sketches import (
     FAVORITE,
+    IT,
     NUMBER,
-    SEEKING,
+    OWNED,
+    OWNER,
     TOPIC_OF,
     TOPICS,
-    Sketch,
+    WEAK,
+    any_of,
+    sketch,
+    symbols_of,
 )
-from memsieve.signals.conflicts.vocabulary import (
-    OFFICES,
-    SETTINGS,
+from memsieve.signals.conflicts.vocabulary import LABELS, MEASURES, OFFICES, SETTINGS, term_set
+
+_POSTS = symbols_of(OFFICES | SETTINGS) - TOPIC_OF.keys()
+_STRONG = rf"[^{any_of(WEAK)}\n]"
+_LABELS = any_of(symbols_of(LABELS))
+_SAID_TO_BE = r"(?:(?<=[^\n|]=.)|(?<=[^\n|]=..)|(?=[^\n|]{0,5}[=>][^\n|]))"
+_HOOK = re.compile(
+    rf"""[{any_of([*TOPIC_OF, *_POSTS])}*\#\n]  # opening with one class keeps the search fast
+    (?: (?<=[{any_of(TOPIC_OF)}\n])
+      | (?<=\#) (?<![{_LABELS}]\#) (?![{any_of(TOPIC_OF)}]) {_STRONG}  # a count
+      | (?<=\*) {_SAID_TO_BE} {_STRONG}  # a favourite
+      | (?<![*\#]) {_SAID_TO_BE}  # an office or a setting
+    )""",
+    re.VERBOSE,
 )
+_FIGURES = NUMBER + "".join(symbols_of(term_set("monday")))
+# A clause with a figure, from where the owner comes in.
+_OWN_FIGURE = re.compile(
+    rf"""[im\n] (?: (?<=\n)
+      | (?: (?<=i) [^\n|]{{0,6}}? | [^\n|]{{0,3}}? | [^\n|]{{0,5}}? [=h>^] )
+        [{_FIGURES}] (?<![{_LABELS}]\#) [^\n|]{{0,5}}
+    )""",
+    re.VERBOSE,
+)
+_VAGUE = (
+    WEAK
+    | symbols_of({*MEASURES, *term_set("after before last")})
+    | {OWNER, OWNED, IT, "\n", *_FIGURES}
+)
+_SHORT = 7  # symbols
+_LONG = 600  # characters
+_PERSONAL = re.compile(r" (?:[Ii][ '’]|[Mm]y |[Ww]e[ '’]|[Oo]ur |User|IBAN|account|wallet|PayPal)")
 
-_HOOKED = OFFICES | SETTINGS
-_CUES = SEEKING | _HOOKED | {NUMBER, FAVORITE, *TOPIC_OF}
 
-_Hook = Sketch | str
-
-
-def suspects(
-    texts: Sequence[str], sketches: Sequence[Sketch]
-) -> tuple[set[tuple[int, int]], set[int]]:
-    """The pairs that may conflict, and a crowd of texts of which any two may."""
-    first: dict[Sketch, int] = {}
-    repeats: list[tuple[int, int]] = []
-    last: dict[_Hook, int] = {}  # a text is compared with the last one on each of its hooks
-    similar: dict[_Hook, set[int]] = {}
-    topics: dict[str, list[int]] = {}
-    seekers: list[Seeker] = []
+def suspects(texts: list[str]) -> list[list[int]]:
+    """Groups of texts, each in order, within which any two may conflict."""
+    groups: list[list[int]] = []
+    if max(map(len, texts)) > _LONG:
+        texts, groups = _shorten(texts)
+    marked = sketch(texts)
+    lines = marked.replace(OWNER, "").replace(OWNED, "").replace("\n|", "\n").removeprefix("|")
+    sketches = lines.split("\n")
+    groups += _with_own_figures(marked, sketches)
+    if len(set(sketches)) == len(sketches):
+        return groups + _groups(lines, sketches, texts)
+    copies = defaultdict(list)  # whatever goes for a sketch goes for all the texts that have it
     for at, symbols in enumerate(sketches):
-        original = first.setdefault(symbols, at)
-        if original != at:
-            repeats.append((original, at))
+        copies[symbols].append(at)
+    same = list(copies.values())
+    for group in _groups("\n".join(copies), list(copies), [texts[it[-1]] for it in same]):
+        # Three or more copies join the crowd as a group of their own, so two can stand for them.
+        groups.append(sorted(at for member in group for at in same[member][-2:]))
+    return groups + [it for symbols, it in copies.items() if symbols and len(it) > 1]
+
+
+def _shorten(texts: list[str]) -> tuple[list[str], list[list[int]]]:
+    """Long texts cut to the sentences that can stand alone, and those that are versions of one."""
+    short, versions = texts.copy(), []
+    last: dict[str, int] = {}
+    for at, text in enumerate(texts):
+        if len(text) > _LONG:
+            sentences = text.replace("\n", ". ").split(". ")
+            short[at] = ". ".join([it for it in sentences if _PERSONAL.search(f" {it}")])
+            shared = Counter[int]()
+            for sentence in last.keys() & sentences:
+                shared[last[sentence]] += len(sentence)
+            versions += [[other, at] for other, size in shared.items() if 3 * size > len(text)]
+            last.update(dict.fromkeys(sentences, at))
+    return short, versions
+
+
+def _groups(lines: str, sketches: list[str], texts: list[str]) -> list[list[int]]:
+    groups = meetings(lines, sketches, texts)
+    if len({symbols[:2] for symbols in sketches}) < len(sketches):
+        groups += _runs(sketches, sketches, texts)
+    if len({symbols[-2:] for symbols in sketches}) < len(sketches):
+        groups += _runs([symbols[::-1] for symbols in sketches], sketches, texts)
+    groups += _on_topics(lines, sketches, texts)
+    return groups
+
+
+def _runs(spellings: list[str], sketches: list[str], texts: list[str]) -> list[list[int]]:
+    """Sorting puts each text beside the one that opens most like it, or, reversed, ends so."""
+    order = sorted(range(len(sketches)), key=spellings.__getitem__)
+    return _chains(
+        [
+            (one, other)
+            for one, other in pairwise(order)
+            if spellings[one][:2] == spellings[other][:2]
+            and alike(sketches[one], sketches[other], texts[one], texts[other])
+        ]
+    )
+
+
+def _chains(pairs: list[tuple[int, int]]) -> list[list[int]]:
+    """Join (a, b) and (b, c) into one group."""
+    chains: list[list[int]] = []
+    for one, other in pairs:
+        if not chains or chains[-1][-1] != one:
+            chains.append([one])
+        chains[-1].append(other)
+    return list(map(sorted, chains))
+
+
+def _on_topics(lines: str, sketches: list[str], texts: list[str]) -> Iterator[list[int]]:
+    members: dict[str, set[int]] = defaultdict(set)
+    at = 0
+    for hook in _HOOK.findall(lines):
+        if hook == "\n":
+            at += 1
+        else:
+            members[TOPIC_OF.get(hook, hook)].add(at)
+    for at, symbols in enumerate(sketches):
+        if len(symbols) < _SHORT and NUMBER in symbols:  # any word may be what is counted
+            for part in set(symbols) - WEAK:
+                members[NUMBER + part].add(at)
+    for key, found in members.items():
+        if len(found) < 2:
             continue
-        hooks: list[_Hook] = [symbols[:2], symbols[-2:]]
-        for cue in _CUES.intersection(symbols):
-            if cue in SEEKING:
-                seekers += seek(at, symbols, cue)
-            elif cue in _HOOKED:
-                hooks.append(cue)
-            elif cue == NUMBER:
-                hooks += beside_numbers(symbols)
-            if cue in TOPIC_OF:
-                topics.setdefault(TOPIC_OF[cue], []).append(at)
-            elif cue == FAVORITE:
-                start = symbols.index(cue)
-                topics.setdefault("".join(symbols[start : start + 2]), []).append(at)
-        for hook in hooks:
-            other = last.get(hook, at)
-            last[hook] = at
-            if other != at and alike(symbols, sketches[other], texts[at], texts[other]):
-                similar.setdefault(hook, set()).update((other, at))
-
-    met = meetings(seekers, first, texts) if seekers else ()
-    pairs: set[tuple[int, int]] = set()
-    crowd: set[int] = set()
-    on_topics = [_on_topic(*topic, texts) for topic in topics.items() if len(topic[1]) > 1]
-    for group in chain(met, similar.values(), on_topics):
-        if len(group) == 2:
-            pairs.add((min(group), max(group)))
-        elif len(group) > 2:
-            crowd.update(group)
-    if repeats:  # whatever goes for a sketch goes for its repeats
-        repeated = {original for original, _ in repeats}
-        crowd.update(at for pair in pairs if not repeated.isdisjoint(pair) for at in pair)
-        crowd.update(
-            one for one, other in repeats if differ(texts[one], texts[other], sketches[one])
-        )
-        crowd.update([at for original, at in repeats if original in crowd])
-    return pairs, crowd
+        held = sorted(found)
+        if key in TOPICS:
+            every, some = _patterns(key)
+            group = [at for at in held if every.search(texts[at].lower())]
+            if len(group) > 1 and any(some.search(texts[at].lower()) for at in group):
+                yield group
+        elif key[0] == FAVORITE:
+            yield held
+        else:
+            close = same_post if key in _POSTS else same_count
+            yield from _chains(
+                [(a, b) for a, b in pairwise(held) if close(sketches[a], sketches[b])]
+            )
 
 
-def _on_topic(topic: str, members: list[int], texts: Sequence[str]) -> list[int]:
-    if topic not in TOPICS:
-        return members
-    search = re.compile(TOPICS[topic]["pattern"]).search
-    return sorted({at for at in members if search(texts[at].lower())})
+@cache
+def _patterns(topic: str) -> list[re.Pattern[str]]:
+    return [re.compile(TOPICS[topic].get(name, "")) for name in ("every", "some")]
+
+
+def _with_own_figures(marked: str, sketches: list[str]) -> list[list[int]]:
+    """The owner restates a figure in quite other words, so one word beside it has to do."""
+    last: dict[str, tuple[int, str]] = {}
+    pairs = defaultdict(list)
+    at = 0
+    for clause in _OWN_FIGURE.findall(marked):
+        at += clause == "\n"
+        for part in set(clause) - _VAGUE:
+            other, theirs = last.get(part, (at, ""))
+            last[part] = at, clause
+            counted = NUMBER + part in clause and NUMBER + part in theirs
+            if other != at and (
+                counted or len(set(sketches[at]).intersection(sketches[other]) - WEAK) > 1
+            ):
+                pairs[part].append((other, at))
+    return [chain for part in sorted(pairs) for chain in _chains(pairs[part])]

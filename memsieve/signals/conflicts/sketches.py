@@ -1,17 +1,21 @@
-"""A sketch is a text's words, each reduced to a symbol, made without any parsing.
+"""A sketch is a text with each word reduced to one character, made without any parsing.
 
 Words that could stand in for each other in a conflict (two numbers, two colours, a word and its
-opposite) share a symbol, and words that say nothing have none.
+opposite) share a symbol, and words that say nothing have none. Since a sketch is a string, a whole
+batch is searched at once, by string methods and regular expressions.
 """
 
+import re
 import string
+from collections.abc import Iterable, Sequence
+from typing import Any
+from zlib import crc32
 
 from memsieve.signals.conflicts.keywords import fold
 from memsieve.signals.conflicts.places import PLACES
 from memsieve.signals.conflicts.vocabulary import (
     ADVERB_ENDINGS,
     BROADER,
-    HAVE,
     KINDS,
     LIGHT_VERBS,
     NUMBERS,
@@ -19,14 +23,14 @@ from memsieve.signals.conflicts.vocabulary import (
     ORDINALS,
     REWRITES,
     ROLES,
-    Memo,
     load,
     polarity,
+    root_of,
     term_of,
 )
 
-Sketch = tuple[str, ...]
-BREAK, DENIAL, ENDING, CHANGE, MOVE, NUMBER, BE, FAVORITE, PLACE = "|!~>^#=*@"
+BREAK, DENIAL, ENDING, CHANGE, MOVE, NUMBER, BE, FAVORITE, PLACE, IT, HAVE, LIKE = "|!~>^#=*@thl"
+OWNER, OWNED, ORDINAL = "imo"
 
 _file = load("sieve")
 TOPICS: dict[str, dict[str, str]] = _file["topics"]
@@ -39,62 +43,110 @@ _BY_ROLE = {
     "be": BE,
     "have": HAVE,
 }
-_FIXED: dict[str, str] = {
-    **dict.fromkeys(PLACES, PLACE),
-    **dict.fromkeys((*NUMBERS, *ORDINALS), NUMBER),
-    **{word: symbol for symbol, words in _file["symbols"].items() for word in words.split()},
-}
-_IMPLIED = {term: KINDS[wider][0] if wider in KINDS else wider for term, wider in BROADER.items()}
-_ALWAYS_KEPT = {word for topic in TOPICS.values() for word in topic["cues"].split()}
 _PLAIN = bytes.maketrans(
-    (string.ascii_uppercase + string.digits + ".;!?" + "\n\"#$%&'()*+-/:<=>@[\\]^_`{|}~").encode(),
-    (string.ascii_lowercase + "0" * 10 + "," * 4 + " " * 28).encode(),
+    (string.ascii_uppercase + string.digits + ".;!?" + "\"#$%&'()*+-/:<=>@[\\]^_`{|}~").encode(),
+    (string.ascii_lowercase + "0" * 10 + "," * 4 + " " * 27).encode(),
 )
+_BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
+_TEXTS_AT_ONCE = 64
+_MOST_WORDS = 50_000
+_LONGEST_WORD = 40
+_OPEN_SYMBOLS = range(0x1000, 0xD800)
+
+# Each term that the lexicon lists has a symbol of its own. Other terms now and then share one.
+_listed = {term_of("have"): HAVE, term_of("like"): LIKE}
+_STANDS_FOR = {term: kind for term, (kind, _) in KINDS.items()}
+_STANDS_FOR |= {term: _STANDS_FOR.get(wider, wider) for term, wider in BROADER.items()}
 
 
-def sketch(text: str) -> Sketch:
-    """The text's symbols, in order. Every step runs in C once its words have been seen."""
-    plain = text.encode("utf-8", "replace").translate(_PLAIN).rstrip(b", ").removeprefix(b"i ")
-    return tuple(filter(None, map(_symbol_of, plain.replace(b", ", b" , ").split())))
+def _term_symbol(term: str, *, listed: bool = False) -> str:
+    term = root_of(_STANDS_FOR.get(term) or polarity(term)[0])
+    if listed:
+        return _listed.setdefault(term, chr(0x100 + len(_listed)))
+    return _listed.get(term) or chr(_OPEN_SYMBOLS[crc32(term.encode()) % len(_OPEN_SYMBOLS)])
+
+
+def symbols_of(terms: Iterable[str]) -> frozenset[str]:
+    """The symbols of a list in the lexicon. Call this on import, before any text is sketched."""
+    return frozenset(_term_symbol(term, listed=True) for term in terms)
+
+
+def _listed_symbol(name: str) -> str:
+    return name if len(name) < 3 else _term_symbol(term_of(name), listed=True)
+
+
+_KINDS = {kind for kind, _ in KINDS.values()}
+KIND_SYMBOLS = symbols_of(KINDS)
+# Symbols that stand for several values.
+VALUES = KIND_SYMBOLS | symbols_of(OPPOSITES) | {NUMBER, ORDINAL, PLACE}
+# Symbols that do not tell what a text is about.
+WEAK = symbols_of(LIGHT_VERBS) | {BREAK, DENIAL, ENDING, CHANGE, MOVE, BE, NUMBER, ORDINAL}
+_CUES = {cue: name for name, topic in TOPICS.items() for cue in topic["cues"].split()}
+_FIXED: dict[str, str] = {
+    **{word: _BY_ROLE.get(role, "") for word, role in ROLES.items()},
+    **{cue: _listed_symbol(cue) for cue in _CUES},
+    **dict.fromkeys(PLACES, PLACE),
+    **dict.fromkeys(NUMBERS, NUMBER),
+    **dict.fromkeys(ORDINALS, ORDINAL),
+    **{
+        word: _listed_symbol(name)
+        for name, words in _file["symbols"].items()
+        for word in words.split()
+    },
+}
+TOPIC_OF = {
+    _term_symbol(cue) if cue in _KINDS else _FIXED[cue]: name for cue, name in _CUES.items()
+}
+_known: dict[bytes, str] = {}
+
+
+def any_of(symbols: Iterable[str]) -> str:
+    """A regular expression's class of these symbols, without its brackets."""
+    return re.escape("".join(sorted(symbols)))
+
+
+def sketch(texts: Sequence[str]) -> str:
+    """The texts' sketches, a line each. Every step runs in C once the words have been seen."""
+    if len(texts) > _TEXTS_AT_ONCE:
+        starts = range(0, len(texts), _TEXTS_AT_ONCE)
+        return "\n".join([sketch(texts[at : at + _TEXTS_AT_ONCE]) for at in starts])
+    plain = b" \xff ".join([b"", *[text.encode("utf-8", "replace") for text in texts], b""])
+    words = plain.translate(_PLAIN).replace(b"n t ", b"n not ").split()
+    symbols: list[Any] = list(map(_known.get, words))
+    try:
+        lines = "".join(symbols)
+    except TypeError:  # some words are new
+        symbols.append(None)
+        at = -1
+        while (at := symbols.index(None, at + 1)) < len(words):
+            symbols[at] = _learn(words[at])
+        lines = "".join(symbols[:-1])
+    return lines.replace("|\n", "\n")[1:-1]
+
+
+def _learn(raw: bytes) -> str:
+    symbol = "\n" if raw == _BETWEEN_TEXTS else _read_symbol(raw.decode())
+    if len(raw) <= _LONGEST_WORD:
+        if len(_known) >= _MOST_WORDS:
+            _known.clear()
+        _known[raw] = symbol
+    return symbol
+
+
+def _read_symbol(token: str) -> str:
+    word, pause = token.strip(","), BREAK if token[-1] == "," else ""
+    if "0" in word or "," in word:  # versions, addresses and file names count as numbers
+        return NUMBER + pause
+    if not word.isascii():
+        word = fold(word).strip("“”‘’«»—–…€£")
+        word = "not" if word.endswith("’t") else word.partition("’")[0]
+    return (word and _symbol(word)) + pause
 
 
 def _symbol(word: str) -> str:
-    """A lower-case word's symbol, or "" if it has none."""
     if word in _FIXED:
         return _FIXED[word]
-    if word in REWRITES and word not in _ALWAYS_KEPT:
-        symbols = [_symbol(part) for part in REWRITES[word].split()]
-        return DENIAL if DENIAL in symbols else symbols[-1]
-    if word in ROLES and word not in _ALWAYS_KEPT:
-        return _BY_ROLE.get(ROLES[word], "")
+    if word in REWRITES:
+        return "".join(map(_symbol, REWRITES[word].split()))
     term = term_of(word)
-    if word.endswith(ADVERB_ENDINGS) and term not in OPPOSITES:
-        return ""
-    if term in KINDS:
-        return KINDS[term][0]
-    return _IMPLIED.get(term) or polarity(term)[0]
-
-
-def _read_symbol(raw: bytes) -> str:
-    word = raw.decode().strip(",") or ","
-    if "0" in word or "," in word[1:]:  # versions, addresses and file names count as numbers
-        return NUMBER
-    if not word.isascii():
-        word = fold(word).strip("“”‘’«»—–…€£")
-        word = "t" if word.endswith("’t") else word.partition("’")[0]
-    return _symbol(word)
-
-
-_symbol_of = Memo(_read_symbol).__getitem__
-
-KIND_SYMBOLS = frozenset(kind for kind, _ in KINDS.values())
-TOPIC_OF = {
-    cue if cue in KIND_SYMBOLS else _symbol(cue): name
-    for name, topic in TOPICS.items()
-    for cue in topic["cues"].split()
-}
-SEEKING = frozenset({DENIAL, ENDING, CHANGE, MOVE})
-# Symbols that stand for several values.
-VALUES = KIND_SYMBOLS | {NUMBER, PLACE, *(axis for axis, _ in OPPOSITES.values())}
-# Symbols that do not tell what a text is about.
-WEAK = SEEKING | LIGHT_VERBS | {BREAK, BE, NUMBER}
+    return "" if word.endswith(ADVERB_ENDINGS) and term not in OPPOSITES else _term_symbol(term)

@@ -27,6 +27,9 @@ _MAX_CLAUSES = 32
 _MAX_ITEMS = 6
 _SHORT_TEXT = 40  # words
 _NEED_OBJECTS = term_set("like have use")
+_PRAISE = term_set("great awesome amazing best delicious thing")
+_BLAME = term_set("worst awful gross disgusting boring terrible")
+_ENTHUSIAST = term_set("person fan lover")
 _ASKING = frozenset({"what", "how", "why", "when", "where", "who", "which", "would", "could"})
 _DEFINITE = frozenset({"my", "our", "the", "his", "her", "their", "'s"})
 
@@ -41,8 +44,13 @@ def read_statements(words: list[Word]) -> tuple[Clause, ...]:
             break
         first = part[0]
         if closer == "?" and (first.role in AUXILIARIES or _ASKING & {first.text, opener}):
+            if any(word.text in ("my", "our") for word in part):  # takes "my 25 cards" for granted
+                asked = read_clause(part, opener, None, cased)
+                clauses.append(
+                    replace(asked, hedged=True, denied=False, facts=(), standalone=False)
+                )
             continue
-        if previous and opener not in SENTENCE_ENDS and _is_exclusion(part):
+        if previous and opener not in SENTENCE_ENDS and _is_exclusion(part, opener):
             clauses.append(_exclusion(part, previous))
             continue
         previous = read_clause(part, opener, previous, cased)
@@ -56,12 +64,14 @@ def read_statements(words: list[Word]) -> tuple[Clause, ...]:
     return tuple(clause for clause in clauses if clause.terms - _NEED_OBJECTS)
 
 
-def _is_exclusion(words: list[Word]) -> bool:
+def _is_exclusion(words: list[Word], opener: str) -> bool:
     if words[0].role == "exclusion":
         return True
     rest = words[1:2]
-    return words[0].role == "negation" and not any(
-        word.role in AUXILIARIES or word.term in VERBS for word in rest
+    return (
+        words[0].role == "negation"
+        and (words[0].text != "no" or opener != ",")
+        and not any(word.role in AUXILIARIES or word.term in VERBS for word in rest)
     )
 
 
@@ -84,6 +94,7 @@ def _exclusion(words: list[Word], main: Clause) -> Clause:
 
 
 def _implied(clause: Clause) -> Iterator[Clause]:
+    yield from _taste(clause)
     if clause.denied:
         yield from _each_item(clause)
     elif not clause.hedged:
@@ -98,6 +109,32 @@ def _implied(clause: Clause) -> Iterator[Clause]:
                     yield replace(
                         clause, verb="eat", words=(), terms=terms, values=(), facts=(), denied=True
                     )
+
+
+def _taste(clause: Clause) -> Iterator[Clause]:
+    """ "Cats are great", "not a dog person" and "does not want emojis" tell of likes."""
+    said = clause.terms - clause.subject
+    if clause.verb == "be" and clause.subject and not clause.names and len(said) == 1:
+        thing, praise = clause.subject - IT, said <= _PRAISE
+        if not praise and not said <= _BLAME:
+            return
+        clause = replace(clause, denied=clause.denied == praise)
+    elif not clause.subject and clause.verb == "be" and clause.words[-1].term in _ENTHUSIAST:
+        thing = said - _ENTHUSIAST
+    elif not clause.subject and clause.verb == "want" and clause.denied:
+        thing = said - {"want"}
+    else:
+        return
+    if thing:
+        yield replace(
+            clause,
+            subject=NOTHING,
+            verb=LIKE,
+            terms=thing | {LIKE},
+            values=(),
+            facts=(),
+            hedged=False,
+        )
 
 
 def _each_item(denial: Clause) -> Iterator[Clause]:

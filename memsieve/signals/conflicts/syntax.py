@@ -44,6 +44,8 @@ def split_clauses(words: Sequence[Word]) -> Iterator[tuple[str, list[Word], str]
         ):
             clause.append(Word("is", "is", "be"))  # "Employer: Norvik"
         elif _divides(clause, word, words[at + 1 : at + 6]):
+            if clause and clause[-1].text == ",":
+                clause.pop()
             if clause:
                 yield opener, clause, word.text
             if clause or opener not in ".!?":
@@ -69,6 +71,8 @@ def _divides(clause: list[Word], word: Word, ahead: Sequence[Word]) -> bool:
     if word.text in _SUBJECTS:
         asks = len(clause) == 1 and clause[0].role in AUXILIARIES
         return not asks and clause[-1].text not in _CONDITIONS and find_verb(clause) is not None
+    if word.text == "it" and ahead[0].role == "be":  # "i hate winter it is too cold"
+        return clause[-1].role == "content" and clause[-1].text not in _CONDITIONS
     if word.text == "not" and clause[-1].role == "content" and ahead[0].role == "preposition":
         return find_verb(clause) is not None  # "leaves on Friday not on Monday"
     if word.role != "coordinator" or clause[0].text in _CONDITIONS:
@@ -123,14 +127,14 @@ def guess_verb(words: Sequence[Word]) -> int:
     """Where the predicate starts when no word is known to be a verb: "the tide ebbs at noon"."""
     if words and words[0].role in ("article", "possessive"):
         for at, word in enumerate(words[2:-1], 2):
-            if word.role == "content" and not word.capital and _inflected(word):
+            if word.role == "content" and not word.capital and is_inflected(word):
                 return at
     return 0
 
 
 def _is_verb(before: Word | None, word: Word, ahead: Sequence[Word]) -> bool:
     if before and (before.role == "owner" or before.text in _SUBJECTS):
-        return word.text not in _TIMES and (before.text != "user" or _inflected(word))
+        return word.text not in _TIMES and (before.text != "user" or is_inflected(word))
     if word.capital and before:
         return False
     for following in ahead:
@@ -143,22 +147,22 @@ def _is_verb(before: Word | None, word: Word, ahead: Sequence[Word]) -> bool:
         ahead[0].role in _OPENS_NOUN or ahead[0].capital or ahead[0].text in _CONDITIONS
     )
     if before is None:
-        if ahead and ahead[0].text in ("of", "for") and not _inflected(word):
+        if ahead and ahead[0].text in ("of", "for") and not is_inflected(word):
             return known and not any(
                 near.role in AUXILIARIES for near in ahead
             )  # "support for X is"
         if not known:
             return is_past(word) or (
-                _inflected(word)
+                is_inflected(word)
                 and not _verb_next(ahead)
                 and not (ahead and (ahead[0].capital or ahead[0].text == "'s"))
             )
-        return not _verb_next(ahead) or (_inflected(word) and ahead[0].text[-1] == "s")
+        return not _verb_next(ahead) or (is_inflected(word) and ahead[0].text[-1] == "s")
     if known:
-        agrees = _inflected(word) or before.text[-1] == "s" or before.role == "pronoun"
+        agrees = is_inflected(word) or before.text[-1] == "s" or before.role == "pronoun"
         return agrees and not word.text.endswith("ing") and not _verb_next(ahead)
     return is_past(word) or (
-        _inflected(word)
+        is_inflected(word)
         and (before.capital or takes_object)
         and bool(ahead)
         and ahead[0].text != "of"
@@ -166,7 +170,8 @@ def _is_verb(before: Word | None, word: Word, ahead: Sequence[Word]) -> bool:
     )
 
 
-def _inflected(word: Word) -> bool:
+def is_inflected(word: Word) -> bool:
+    """Whether a word ends as a verb does after its subject."""
     return (word.text[-1] == "s" and word.text[-2:] not in ("ss", "us", "is")) or is_past(word)
 
 

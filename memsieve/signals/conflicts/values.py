@@ -14,7 +14,23 @@ MEASURED = frozenset(f"#{measure}" for measure, _ in MEASURES.values()) | {"#"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{2,4}")
 _VERSION = re.compile(r"v?\d+(?:\.\w+)*")
 _NOT_UNITS = frozenset({"after", "before", "when", "last", "next", "today", "yesterday", "ago"})
-_BEFORE_YEAR = frozenset({"in", "since", "of", "from", "until", "during", "the", "a", ",", "and"})
+_BEFORE_YEAR = frozenset(
+    {
+        "in",
+        "before",
+        "after",
+        "between",
+        "since",
+        "of",
+        "from",
+        "until",
+        "during",
+        "the",
+        "a",
+        ",",
+        "and",
+    }
+)
 _LONGEST_NUMBER = 24
 
 
@@ -113,7 +129,7 @@ def _number(words: Sequence[Word], at: int, after: str) -> Value | None:
     labelled = before.term in LABELS and at > 1 and words[at - 2].text not in ("is", "at", "on")
     if labelled and following.term not in MEASURES:
         return None  # "ticket 12" names a ticket
-    if len(word.text) > _LONGEST_NUMBER or (word.role == "time" and before.text == "of"):
+    if len(word.text) > _LONGEST_NUMBER:
         return Value("literal", word.text, (word.term,), after)
     if word.role == "time" or following.text in ("am", "pm"):
         return _time(word, following.text, after)
@@ -126,7 +142,7 @@ def _number(words: Sequence[Word], at: int, after: str) -> Value | None:
             return _time(word, "", after)
         dates = before.text in _BEFORE_YEAR or kind_of(before) == "month"
         if 1000 < whole < 2100 and dates and not (counts and _is_unit(following)):
-            return Value("year", word.text, (word.term,), after)
+            return Value("year", word.text, (word.term,), after, _span(whole, before.text))
     if (before.capital and at > 1) or not (counts or before.role == "preposition"):
         return Value("#", word.text, (word.term,), after)  # may be a version: "Python 3.10"
     return _amount(word, ahead, before.text, after)
@@ -168,10 +184,12 @@ def _unit(words: Sequence[Word]) -> str:
 
 def _span(amount: float, qualifier: str) -> tuple[float, float]:
     match qualifier:
-        case "over" | "above":
+        case "over" | "above" | "after":
             return math.nextafter(amount, math.inf), math.inf
-        case "under" | "below":
+        case "under" | "below" | "before":
             return -math.inf, math.nextafter(amount, -math.inf)
+        case "at_least":
+            return amount, math.inf
         case "about" | "around":
             return amount * 0.97, amount * 1.03
     return amount, amount

@@ -3,23 +3,24 @@
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 Kind = Literal["negation", "value", "payment"]
-K = TypeVar("K", str, bytes)
+Conflict = tuple[int, int, Kind]
+"""The older text's index, the newer one's, and how they conflict."""
 V = TypeVar("V")
 
 _MEMO_ENTRIES = 50_000
 _MEMO_KEY_LENGTH = 40
 
 
-class Memo(dict[K, V], Generic[K, V]):
+class Memo(dict[str, V]):
     """A bounded cache of a function of one word. A hit costs one dictionary look-up."""
 
-    def __init__(self, compute: Callable[[K], V]) -> None:
-        self._compute: Callable[[K], V] = compute
+    def __init__(self, compute: Callable[[str], V]) -> None:
+        self._compute: Callable[[str], V] = compute
 
-    def __missing__(self, word: K) -> V:
+    def __missing__(self, word: str) -> V:
         value = self._compute(word)
         if len(word) <= _MEMO_KEY_LENGTH:
             if len(self) >= _MEMO_ENTRIES:
@@ -53,6 +54,7 @@ def stem(word: str) -> str:
 
 # Adverbs that colour a statement without changing it: "thankfully", "seriously".
 ADVERB_ENDINGS = ("fully", "ously", "ably", "itely", "ately", "antly", "ently", "tually")
+_DERIVING = ("i", "er", "or", "ation", "ion", "at", "ment", "abl", "ship", "ist", "ic")
 _VOWELS = frozenset("aeiouy")
 _grammar, _meanings = load("grammar"), load("meanings")
 
@@ -66,7 +68,14 @@ REWRITES: dict[str, str] = {
 }
 PAST: dict[str, str] = dict(pair.split(":") for pair in _grammar["verbs"]["past"].split())
 # Words that the stemmer would confuse with others, or fail to join with their own forms.
-_IRREGULAR = {"goes": "go", "going": "go", "used": "use", "uses": "use", "using": "use"} | {
+_IRREGULAR = {
+    "doing": "do",
+    "goes": "go",
+    "going": "go",
+    "used": "use",
+    "uses": "use",
+    "using": "use",
+} | {
     word: word
     for word in (
         "evening",
@@ -94,6 +103,15 @@ def term_of(word: str) -> str:
     return _SYNONYMS.get(root, root)
 
 
+def root_of(term: str) -> str:
+    """What a term shares with the words derived from it: "director" gives "direct"."""
+    if term.endswith(_DERIVING):
+        for ending in _DERIVING:
+            if term.endswith(ending) and len(term) > len(ending) + 3:
+                return term.removesuffix(ending)
+    return term
+
+
 def term_set(words: str) -> frozenset[str]:
     """The terms of a list in the lexicon."""
     return frozenset(map(term_of, words.split()))
@@ -111,7 +129,9 @@ OFFICES, SEVERAL, _people, COLLECTIVE, PAYMENT, PAYMENT_TALK = (
     term_set(_meanings["nouns"][name])
     for name in ("offices", "several", "people", "collective", "payment", "payment_talk")
 )
-SETTINGS, GENERIC = (term_set(_meanings["nouns"][name]) for name in ("settings", "generic"))
+SETTINGS, GENERIC, CLASSES = (
+    term_set(_meanings["nouns"][name]) for name in ("settings", "generic", "classes")
+)
 VERBAL = {term_of(noun): verb.split() for noun, verb in _grammar["verbal"].items()}
 ABSTAINS = {term_of(diet): term_set(foods) for diet, foods in _meanings["abstains"].items()}
 PEOPLE = OFFICES | SEVERAL | _people
@@ -165,6 +185,14 @@ COMPOUNDS = frozenset(
     for word in text.replace("/", " ").replace(":", " ").split()
     if "_" in word
 ) | {"sort_code"}
+
+
+def is_listed(word: str) -> bool:
+    """Whether any rule tells this lower-case word from an unknown name."""
+    term = term_of(word)
+    return any(word in table for table in (ROLES, REWRITES, NUMBERS, ORDINALS)) or any(
+        term in table for table in (KINDS, OPPOSITES, BROADER, MEASURES, VERBS, PEOPLE, SETTINGS)
+    )
 
 
 def polarity(term: str) -> tuple[str, int]:

@@ -119,7 +119,7 @@ def _expand(token: str) -> tuple[Word, ...]:
     parts = text.split("-")
     if 1 < len(parts) < 5 and parts[-1].isalpha() and all(part.isalnum() for part in parts):
         if parts[0] == "non":
-            return make_word("not"), *map(make_word, parts[1:])
+            return make_word("non" + parts[1]), *map(make_word, parts[2:])
         return tuple(make_word(part, capital) for part in parts)
     if _LITERAL.search(text):
         return (Word(text, text.removeprefix("v") if text[1:2].isdigit() else text, "literal"),)
