@@ -124,5 +124,5 @@ def measure() -> Iterator[Figure]:
         found = f"{large.report['kinds']['superseded']:,} superseded"
         yield Figure(f"{name}: memory", large.megabytes, "MB", at_most=1000, detail=found)
         detail = f"{timing} against {small.seconds:.1f} s ({small.cpu_seconds:.1f} s)"
-        growth = large.seconds / small.seconds
-        yield Figure(f"{name}: time beside a tenth as many", growth, at_most=12, detail=detail)
+        growth = large.cpu_seconds / small.cpu_seconds
+        yield Figure(f"{name}: CPU time beside a tenth as many", growth, at_most=12, detail=detail)

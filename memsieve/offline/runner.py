@@ -30,7 +30,8 @@ from memsieve.offline.workers import Spill, Workers, dask_workers, local_workers
 from memsieve.policies import PolicySource, load_policy
 
 TASK_BYTES = 4_000_000
-_SCREENING_SHARE = 0.6
+_HELD_BYTES = 8_000_000
+_SCREENING_SHARE = 0.7
 _RECORDS_A_PARCEL = 200
 
 
@@ -79,17 +80,16 @@ def audit(
         check_complete(read.pages)
 
         tally, runs = Tally(), []
-        # The largest first, so that no core is left to finish it alone.
-        partitions = sorted(spills.values(), key=lambda spill: -spill.path.stat().st_size)
-        options = (frozenset(accepted), on_record is not None)
-        settling = ((job, list(it) if team.remote else it, *options) for it in partitions)
-        for number, (part, parcels) in enumerate(team.map(_settle, settling), 1):
+        settled = _settle_all(
+            team, job, spills.values(), frozenset(accepted), on_record is not None
+        )
+        for number, (part, parcels) in enumerate(settled, 1):
             tally.add(part)
             if parcels:
                 runs.append(Spill(Path(scratch, f"records-{number}")))
                 for parcel in parcels:
                     runs[-1].append(parcel)
-            on_progress(_SCREENING_SHARE + (1 - _SCREENING_SHARE) * number / len(partitions))
+            on_progress(_SCREENING_SHARE + (1 - _SCREENING_SHARE) * number / len(spills))
         if on_record:
             for _, record in heapq.merge(*map(_records, runs), key=itemgetter(0)):
                 on_record(record)
@@ -124,13 +124,30 @@ def _tasks(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
         yield task
 
 
+def _settle_all(
+    team: Workers, job: Job, spills: Iterable[Spill], accepted: Collection[str], with_records: bool
+) -> Iterator[tuple[Tally, list[bytes]]]:
+    # The largest go first, so that no core is left to finish one alone.
+    partitions = sorted(spills, key=lambda spill: -spill.size)
+    total = sum(spill.size for spill in partitions)
+    # One that dwarfs the rest runs here and last, in the memory that the workers give back.
+    giants = [it for it in partitions if it.size > 0.8 * total and not team.remote]
+    parcels = (list(it) if team.remote else it for it in partitions[len(giants) :])
+    yield from team.map(_settle, ((job, it, accepted, with_records) for it in parcels))
+    for giant in giants:
+        team.dismiss()
+        yield _settle(job, giant, accepted, with_records)
+
+
 def _settle(
     job: Job, parcels: Iterable[bytes], accepted: Collection[str], with_records: bool
 ) -> tuple[Tally, list[bytes]]:
     """The second pass over one partition. Records come back packed, since there are many."""
     gate, tally, packed = gate_for(job), Tally(), []
     recorder = Recorder(gate)
-    for entries in compare(gate, lambda: map(unpack, parcels)):
+    # A small partition is unpacked once. A large one is unpacked each time it is read.
+    held = list(map(unpack, parcels)) if sum(map(len, parcels)) < _HELD_BYTES else None
+    for entries in compare(gate, lambda: held or map(unpack, parcels)):
         tally.count(entries, accepted)
         for start in range(0, len(entries) if with_records else 0, _RECORDS_A_PARCEL):
             some = entries[start : start + _RECORDS_A_PARCEL]

@@ -37,6 +37,10 @@ class Workers:
         while pending:
             yield pending.popleft().result()
 
+    def dismiss(self) -> None:
+        if self.executor:
+            self.executor.shutdown()
+
 
 @contextmanager
 def local_workers(count: int | None) -> Iterator[Workers]:
@@ -75,8 +79,10 @@ class Spill:
     """Parcels of bytes in a temporary file, which can be read any number of times."""
 
     path: Path
+    size: int = 0
 
     def append(self, parcel: bytes) -> None:
+        self.size += len(parcel)
         try:
             with self.path.open("ab") as file:
                 file.writelines([len(parcel).to_bytes(8), parcel])

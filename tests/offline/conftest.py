@@ -11,6 +11,7 @@ def as_if_large(monkeypatch):
     def shrink(size=400):
         monkeypatch.setattr(json_files, "SMALL_DOCUMENT", 0)
         monkeypatch.setattr(runner, "TASK_BYTES", 2 * size)
+        monkeypatch.setattr(runner, "_HELD_BYTES", size)
         for module in (chunks, json_files, sources):
             monkeypatch.setattr(module, "CHUNK_BYTES", size)
 

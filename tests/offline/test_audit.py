@@ -93,6 +93,8 @@ def test_processes_and_dask_give_identical_results(tmp_path, as_if_large):
     assert alone[0].kinds["superseded"] == 30
     as_if_large(3000)
     assert result(workers=2) == alone
+    one_owner = save(tmp_path / "b.json", [it | {"user_id": "dana"} for it in rows])
+    assert records(one_owner, workers=2) == records(one_owner, workers=1)
     with distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
