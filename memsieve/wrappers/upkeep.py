@@ -112,7 +112,7 @@ async def _reconcile(session: Session, owner: Principal | None = None) -> Reconc
     scope = None
     if owner is not None:
         scope = await session.governor.backend.stored_as(session, _one_owner(owner))
-    listed_at = session.governor.gate.now()
+    listed_at = await session.ledger(_store(session).moment)
     present = session.judge_alone(await everything(session, scope or {}))
     return await session.ledger(
         _store(session).reconcile, present, owner=scope, listed_at=listed_at

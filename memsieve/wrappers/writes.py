@@ -141,9 +141,9 @@ async def recording(
         await _leave_unsettled(session, store, intent)
         raise
     try:
-        if change.cleared:
-            await session.ledger(store.erase, owner or None)
         closed = None if change.unclear else intent
+        if change.cleared:
+            await session.ledger(store.erase, owner or None, closed)
         await session.ledger(store.commit, closed, change.stored, change.deleted)
     except LedgerError as error:
         change.unclear = True
@@ -162,6 +162,15 @@ async def delete(call: Call, ids: Sequence[str]) -> Any:
     async with recording(call, ids=ids) as change:
         change.deleted = ids
         return await call.forward()
+
+
+async def withdraw(call: Call, ids: Sequence[str]) -> set[str]:
+    """Erase the held writes among some ids to delete, which the backend has never heard of."""
+    store, principal = call.governor.store, call.principal or {}
+    if store is None or any(len(allowed) > 1 for allowed in principal.values()):
+        return set()
+    owner = {key: min(allowed) for key, allowed in principal.items()}
+    return await call.ledger(store.withdraw, ids, owner=owner)
 
 
 async def _leave_unsettled(session: Session, store: Store, intent: Intent) -> None:
@@ -186,7 +195,7 @@ async def settle(session: Session) -> None:
 
 
 async def _settle(session: Session, store: Store, intent: Intent) -> None:
-    listed_at = session.governor.gate.now()
+    listed_at = await session.ledger(store.moment)
     if intent.ids:
         batch = session.assess(await session.governor.backend.fetch(session, intent.ids))
     else:

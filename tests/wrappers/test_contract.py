@@ -194,6 +194,7 @@ async def test_export_and_forget_cover_withheld_and_held_rows(driver, ledger, tm
     assert (await memsieve.aforget(governed, {"user_id": "dana"})).memories == 1
     assert list((await driver.stored()).values()) == [CLEAN[0]]
     assert MARK.encode() not in ledger_bytes(tmp_path)
+    assert b'"dana"' not in ledger_bytes(tmp_path)
 
 
 class Outage(Exception):

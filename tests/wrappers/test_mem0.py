@@ -348,6 +348,8 @@ def test_a_delivery_keeps_its_time_and_its_arguments(bare, memory, ledger):
 def test_deleting_an_owner_or_a_held_id_erases_the_quarantine(memory, ledger):
     (held,) = memory.add(POISON, user_id="dana")["held"]
     memory.add(POISON, user_id="ines")
+    with memsieve.as_principal("ines"), pytest.raises(ValueError, match="not found"):
+        memory.delete(held)
     memory.delete(held)
     assert len(ledger.review.queue()) == 1
     memory.delete_all(user_id="ines")

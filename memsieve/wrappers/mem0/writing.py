@@ -176,17 +176,14 @@ async def _screen_updates(call: Call, updates: Sequence[Mapping[str, Any]]) -> l
 
 
 async def delete(call: Call) -> Any:
-    return await _delete(call, [call.get("memory_id")])
+    ids = [str(call.get("memory_id"))]
+    if await writes.withdraw(call, ids):
+        return {"message": "The held write was deleted."}
+    return await writes.delete(call, ids)
 
 
 async def batch_delete(call: Call) -> Any:
-    return await _delete(call, [it.get("memory_id") for it in call.get("memories", [])])
-
-
-async def _delete(call: Call, ids: list[str]) -> Any:
-    if not ids or not all(ids):
-        return await call.forward()  # Mem0 refuses it.
-    return await writes.delete(call, ids)
+    return await writes.delete(call, [str(it.get("memory_id")) for it in call.get("memories", [])])
 
 
 async def delete_all(call: Call) -> Any:
