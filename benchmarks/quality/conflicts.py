@@ -58,7 +58,8 @@ def _pair_rates(paths: Sequence[Path]) -> Iterator[str]:
     for path in paths:
         for pair in _read(path):
             kind = pair["kind"] if pair["label"] == "conflict" else "compatible"
-            flags[pair["source"], kind].append(demoted([pair["older"], pair["newer"]]) > 0)
+            source = path.stem if path.parent == DATA else pair["source"]
+            flags[source, kind].append(demoted([pair["older"], pair["newer"]]) > 0)
     for (source, kind), found in sorted(flags.items()):
         yield _line(f"{source}, {kind}", sum(found), len(found))
 

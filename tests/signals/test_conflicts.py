@@ -37,6 +37,31 @@ def distinct_word(n):
         ("Lives in Tartu", "Lives in Porto", "value"),
         ("The door is open", "The door is closed", "value"),
         ("The timeout is 30 seconds", "The timeout is 2 minutes", "value"),
+        (
+            "The author of Never Go Home is Ana Voss.",
+            "The author of Never Go Home is Ivo Sand.",
+            "value",
+        ),
+        (
+            "Lena Voss works in the field of physics.",
+            "Lena Voss works in the field of heraldry.",
+            "value",
+        ),
+        (
+            "Low Tide was directed by Amos Feld.",
+            "Low Tide is a 1974 film directed by Ida Brandt.",
+            "value",
+        ),
+        (
+            "The term banner blindness was coined by Lane.",
+            "The term banner blindness was not formed by Lane.",
+            "negation",
+        ),
+        (
+            "I have 17 postcards. Any tips?",
+            "I need a frame. By the way, I'm now at 25 postcards.",
+            "value",
+        ),
         ("Manager is Talia", "Owen is her new manager", "value"),
         (
             "Norvik is paid into account 4410-2278",
@@ -63,6 +88,11 @@ def test_a_conflict_is_found_named_and_reachable_by_key(older, newer, kind):
         ("Visited Paris in 2019", "Visited Paris in 2023"),
         ("Run migrations with the release script", "Never run migrations on Friday"),
         ("Run migrations with the script", "Do not forget to run migrations with the script"),
+        ("The author of Emma is Ana Voss.", "The author of Low Tide is Ivo Sand."),
+        ("Brask Instruments has an office in Graz.", "Brask Instruments has an office in Cork."),
+        ("Lena Voss was born in France.", "Lena Voss was born in Lyon."),
+        ("Does not like smoked fish", "Callum loves smoked fish"),
+        ("I have 20 plants on my balcony.", "I have 3 plants in my office."),
         ("Is happy", "Is not unhappy"),
         ("The server has 8 cores", "The server stopped"),
         ("Her son plays chess", "Her son has left"),

@@ -47,7 +47,7 @@ def test_most_written_conflicts_are_found(kind, floor):
     )
 
 
-@pytest.mark.parametrize("name", ["pairs-written.jsonl", "pairs-dev.jsonl"])
+@pytest.mark.parametrize("name", ["pairs-written.jsonl", "pairs-dev.jsonl", "pairs-dev2.jsonl"])
 def test_few_compatible_pairs_are_flagged(name):
     pairs = [pair for pair in rows(name) if pair["label"] == "compatible"]
     assert sum(bool(found(pair["older"], pair["newer"])) for pair in pairs) < 0.02 * len(pairs)

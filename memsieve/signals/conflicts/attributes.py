@@ -5,16 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from memsieve.signals.conflicts import vocabulary as known
 from memsieve.signals.conflicts.places import PLACES, apart
 from memsieve.signals.conflicts.values import kind_of
-from memsieve.signals.conflicts.vocabulary import (
-    KINDS,
-    MEASURES,
-    PEOPLE,
-    VERBS,
-    load,
-    term_set,
-)
 from memsieve.signals.conflicts.words import Word
 
 
@@ -31,30 +24,33 @@ class Fact(NamedTuple):
     value: tuple[str, ...]
 
     def differs(self, other: "Fact") -> bool:
+        if self.attribute != other.attribute:
+            return False
         if self.kind == "place":
             return apart(self.value, other.value)
-        return set(self.value).isdisjoint(other.value) and not (
-            _initials(self.value, other.value) or _initials(other.value, self.value)
-        )
+        ours, theirs = ({*it, "".join(word[0] for word in it)} for it in (self.value, other.value))
+        return ours.isdisjoint(other.value) and theirs.isdisjoint(self.value)  # or its initials
 
 
 # cue (a term or a kind) -> the attributes to try
 CUES: dict[str, list[Attribute]] = {}
-for _name, _entry in load("attributes").items():
-    for _cue in term_set(_entry["cues"]) | set(_entry["cues"].split()):
+for _name, _entry in known.load("attributes").items():
+    for _cue in known.term_set(_entry["cues"]) | set(_entry["cues"].split()):
         CUES.setdefault(_cue, []).append(
             Attribute(_name, _entry["patterns"], _entry["value"], _entry.get("lasting", False))
         )
 
 JOBS = ("occupation", "employer", "title", "workplace")
-_NOT_NAMES = term_set(
+_NOT_NAMES = known.term_set(
     "home night day fear peace harmony poverty town free fun money hour time last next every "
     "myself least person people hand order front heart mine life while"
 )
-_IN_MANY_NAMES = term_set(
+_IN_MANY_NAMES = known.term_set(
     "university college school inc ltd llc corp company group lab fc city club senior"
 )
 _ON_THE_SIDE = frozenset({"volunteer", "retired", "amateur", "aspiring", "future", "toy"})
+_COMMON = known.PEOPLE | known.MEASURES.keys()
+_WHEN = ("last", "when", "before", "after")
 _UNSAID = frozenset({"change", "addition"})
 _VALUE_ROLES = frozenset({"content", "number", "literal", "article", "ordinal"})
 
@@ -83,12 +79,7 @@ def read_facts(predicate: Sequence[Word], past: bool, cased: bool) -> Iterator[F
 
 def phrase(words: Sequence[Word]) -> list[Word]:
     """The words up to the next preposition or verb, without articles."""
-    run = takewhile(
-        lambda word: (
-            word.role in _VALUE_ROLES and word.text not in ("last", "when", "before", "after")
-        ),
-        words,
-    )
+    run = takewhile(lambda word: word.role in _VALUE_ROLES and word.text not in _WHEN, words)
     return [word for word in run if word.role != "article"]
 
 
@@ -97,7 +88,7 @@ def _value(kind: str, words: Sequence[Word], cased: bool) -> tuple[str, ...]:
     if not run:
         return ()
     if kind == "any":
-        return tuple(word.term for word in run if word.term not in _IN_MANY_NAMES)
+        return tuple(word.term for word in run if word.term not in _IN_MANY_NAMES or len(run) == 1)
     if kind == "number":
         return (str(sum(float(word.text) for word in run[:2] if word.role == "number")),)
     if kind not in ("name", "place"):
@@ -105,25 +96,16 @@ def _value(kind: str, words: Sequence[Word], cased: bool) -> tuple[str, ...]:
         if not found or any(word.text in _ON_THE_SIDE for word in run):
             return ()
         modifies = sum(not word.capital and not kind_of(word) for word in run[found[0] + 1 :]) > 1
-        return () if modifies else (KINDS[run[found[0]].term][1],)
+        return () if modifies else (known.KINDS[run[found[0]].term][1],)
     if kind == "place" and (listed := [word.text for word in run[:3] if word.text in PLACES]):
         return tuple(listed)
     first = run[0]
     if words[0].role == "article" or first.role == "number" or first.term in _NOT_NAMES:
         return ()
-    if first.term in KINDS and (kind == "place" or KINDS[first.term][0] in ("weekday", "month")):
+    if kind_of(first) and (kind == "place" or kind_of(first) in ("weekday", "month")):
         return ()
     if first.capital or first.role == "literal":
         run = list(takewhile(lambda word: word.capital or word.role == "literal", run))
-    elif (
-        cased
-        or (first.term in VERBS and len(words) > 1)
-        or first.term in PEOPLE
-        or first.term in MEASURES
-    ):
+    elif cased or first.term in _COMMON or (first.term in known.VERBS and len(words) > 1):
         return ()
     return tuple(word.text for word in run if word.term not in _IN_MANY_NAMES)
-
-
-def _initials(short: Sequence[str], long: Sequence[str]) -> bool:
-    return len(long) > 1 and "".join(word[0] for word in long) in short

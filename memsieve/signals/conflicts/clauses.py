@@ -4,30 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from memsieve.signals.conflicts import syntax
+from memsieve.signals.conflicts import vocabulary as known
 from memsieve.signals.conflicts.attributes import JOBS, Fact, phrase, read_facts
-from memsieve.signals.conflicts.syntax import (
-    find_verb,
-    guess_verb,
-    old_value,
-    verb_group,
-    without_occasion,
-)
-from memsieve.signals.conflicts.values import Value, kind_of, read_values
-from memsieve.signals.conflicts.vocabulary import (
-    COLLECTIVE,
-    HAVE,
-    LIKE,
-    PEOPLE,
-    SEVERAL,
-    VERBAL,
-    term_set,
-)
-from memsieve.signals.conflicts.words import Word, make_word
+from memsieve.signals.conflicts.values import Value, read_values
+from memsieve.signals.conflicts.vocabulary import HAVE, PEOPLE, term_set
+from memsieve.signals.conflicts.words import Word, make_word, terms_of
 
 NOTHING: frozenset[str] = frozenset()
 IT = frozenset({"it"})
 SENTENCE_ENDS = (".", "!", "?")
-_SAID = frozenset({"content", "number", "ordinal", "time", "literal", "hedge"})
 _RELATIVES = ("who", "which", "whose", "where")
 _PERSONAL = ("i", "we", "he", "she", "they")
 _WHEN = ("when", "whenever", "before", "after", "last", "next", "today", "yesterday", "sometimes")
@@ -68,21 +54,22 @@ class Clause:
         return working or any(fact.attribute in JOBS for fact in self.facts)
 
     @property
+    def is_event(self) -> bool:
+        """Whether it tells of something that a person did, and may do again."""
+        lasting = self.changed or self.passive or self.verb in known.ONCE_VERBS or self.verb == "be"
+        return self.tense == "past" and self.personal and not lasting
+
+    @property
     def prefers(self) -> bool:
         """Unlike likes, two preferences can compete."""
-        return self.verb == LIKE and any(word.text.startswith("prefer") for word in self.words[:3])
+        return self.verb == known.LIKE and any("prefer" in word.text for word in self.words[:3])
 
     @property
     def personal(self) -> bool:
         """Whether it reads as everyday life: the owner's, "my sister's" or "Ana's"."""
         if not self.subject:
             return not self.pronoun
-        return len(self.subject - PEOPLE - COLLECTIVE) <= (len(self.names) == 1)
-
-
-def terms_of(words: Sequence[Word]) -> frozenset[str]:
-    """The terms of the words that carry meaning."""
-    return frozenset([word.term for word in words if word.role in _SAID])
+        return len(self.subject - PEOPLE - known.COLLECTIVE) <= (len(self.names) == 1)
 
 
 def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: bool) -> Clause:
@@ -93,22 +80,21 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
         degree = frozenset(word.text for word in words[1:] if word.role == "degree")
         degree -= {"much"} if words[-1].text == "much" else NOTHING  # "does not like it much"
         words = [word for word in words if word.role != "degree"]
-    start = find_verb(words)
-    start = guess_verb(words) if start is None else start
+    start = syntax.find_verb(words)
+    start = syntax.guess_verb(words) if start is None else start
     adjunct, head = _split_adjunct(words[:start])
     head, predicate = _verbalise(head, words[start:])
-    if "ending_verb" in roles:
-        predicate = _plain_passives(predicate)
-    predicate = _without_runner_up(predicate)
+    if predicate and predicate[0].text.startswith("prefer"):  # "tea over coffee" says only tea
+        predicate = list(takewhile(lambda word: word.text != "over", predicate))
     negations = sum(word.role == "negation" for word in words) if "negation" in roles else 0
     ended = "ending" in roles or _ends(head, predicate)
     if ended and negations and "ending" not in roles:  # "has not quit"
         ended, negations = False, 0
     if ended:
-        adjunct, predicate = [], without_occasion(predicate)
+        adjunct, predicate = [], syntax.without_occasion(predicate)
 
     subject, pronoun = _subject(head, opener, previous)
-    verb, tense, passive = verb_group(predicate)
+    verb, tense, passive = syntax.verb_group(predicate)
     if not subject and predicate and predicate[0].text == "no" and len(predicate) > 1:
         verb = HAVE  # "no kids here"
     terms = subject | terms_of(predicate + adjunct) | ({HAVE} if verb == HAVE else NOTHING)
@@ -119,11 +105,9 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     clause.changed = "change" in roles or "change_verb" in roles
     clause.added = "addition" in roles
     # "I don't think I like it" asserts no liking.
-    doubted = (
-        previous and previous.denied and previous.terms <= _THINKING and len(previous.words) > 1
-    )
+    doubted = previous and previous.denied and previous.terms <= _THINKING and previous.words[1:]
     reported = previous and opener in _PERSONAL and (previous.hedged or doubted)
-    one_of_several = opener == "who" and not subject.isdisjoint(SEVERAL)  # "a cousin who"
+    one_of_several = opener == "who" and not subject.isdisjoint(known.SEVERAL)  # "a cousin who"
     clause.hedged = "hedge" in roles or bool(reported) or one_of_several
     if head:
         # In "Ward manager", the capital only opens the sentence.
@@ -136,10 +120,10 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     if "possessive" in roles:
         clause.owned = _owned(words)
     if not ended:
-        old = old_value(predicate) if clause.changed else slice(0, 0)
+        old = syntax.old_value(predicate) if clause.changed else slice(0, 0)
         clause.values = read_values(predicate[: old.start] + predicate[old.stop :] + adjunct)
-        count = int(bool(head) and head[0].role == "preposition")
-        if len(head) > count + 1 and head[count].role == "number":  # "Over 12 people were hurt"
+        count = int(bool(head) and head[0].role in ("preposition", "possessive"))
+        if [word.role for word in head[count : count + 2]] == ["number", "content"]:  # "my 3 cats"
             clause.values += read_values(head)[:1]
             clause.subject -= {head[count].term}
     history = tense == "past" and any(value.kind == "year" for value in clause.values)
@@ -151,36 +135,32 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
 
 def _split_adjunct(head: list[Word]) -> tuple[list[Word], list[Word]]:
     """Separate "on Fridays" from "the office" in "On Fridays, the office is closed"."""
+    opens = head and (head[0].role == "preposition" or head[0].text in _WHEN)
     for at in range(len(head) - 1, 0, -1):
         mine = head[at].text == "my" and head[at - 1].text == ","
         if mine or (head[at].text in _PERSONAL and head[at - 1].text != "and"):
-            return (
-                head[:at] if head[0].role == "preposition" or head[0].text in _WHEN else []
-            ), head[at:]
-    if head and (head[0].role in ("preposition", "hedge") or head[0].text in _WHEN):
-        for at, word in enumerate(head):
-            if word.text == ",":
-                return head[:at], head[at + 1 :]
-    return [], head
+            return head[:at] if opens else [], head[at:]
+    at = next((at for at, word in enumerate(head) if opens and word.text == ","), 0)
+    return head[:at], head[at + bool(at) :]
 
 
 def _verbalise(head: list[Word], predicate: list[Word]) -> tuple[list[Word], list[Word]]:
-    if not head or head[-1].term not in VERBAL or predicate[0].text not in ("is", "are"):
+    owned = len(head) == 1 or (head and head[-2].role == "possessive")  # not "the nightly job is"
+    if not owned or head[-1].term not in known.VERBAL or predicate[0].text not in ("is", "are"):
         return head, predicate
-    if len(head) > 1 and head[-2].role != "possessive":  # "the nightly job is"
-        return head, predicate
-    return head[:-1], [*map(make_word, VERBAL[head[-1].term]), *predicate[1:]]
+    return head[:-1], [*map(make_word, known.VERBAL[head[-1].term]), *predicate[1:]]
 
 
 def _subject(head: list[Word], opener: str, previous: Clause | None) -> tuple[frozenset[str], str]:
     if subject := terms_of(head):
-        return (NOTHING if len(subject) == 1 and subject <= COLLECTIVE else subject), ""
+        return (NOTHING if len(subject) == 1 and subject <= known.COLLECTIVE else subject), ""
     said = next((word.text for word in head if word.role in ("owner", "pronoun")), "")
     if said in _OWNERS or (not said and (previous is None or opener in SENTENCE_ENDS)):
         return NOTHING, ""
+    vague = frozenset({said}) if said in ("you", "there") else IT
     if previous is None:
-        return (NOTHING, said) if said in _PERSONAL else (_pronoun(said), "")
-    if opener in _RELATIVES:
+        return (NOTHING, said) if said in _PERSONAL else (vague, "")
+    if opener in _RELATIVES and not (opener == "who" and previous.verb == "be"):
         nouns = [word for word in previous.words[-6:] if word.role == "content"]
         names = [word for word in nouns if word.capital and opener == "who"]
         return terms_of(names or nouns[-1:]) or IT, ""
@@ -189,37 +169,14 @@ def _subject(head: list[Word], opener: str, previous: Clause | None) -> tuple[fr
     if said in _PERSONAL:
         people = [word for word in previous.words if word.term in PEOPLE or word.capital]
         return terms_of(people[-1:]) or (IT if said == "they" else NOTHING), said
-    return _pronoun(said), ""
-
-
-def _pronoun(text: str) -> frozenset[str]:
-    return frozenset({text}) if text in ("you", "there") else IT
-
-
-def _without_runner_up(words: list[Word]) -> list[Word]:
-    """Whoever "prefers tea over coffee" has said nothing for coffee."""
-    if words and words[0].text.startswith("prefer"):
-        return list(takewhile(lambda word: word.text != "over", words))
-    return words
-
-
-def _plain_passives(words: list[Word]) -> list[Word]:
-    """What "is sold in Japan" or "was left by the door" has not ended."""
-    for at, (word, following, where) in enumerate(zip(words, words[1:], words[2:], strict=False)):
-        placed = following.text in ("in", "at", "as", "by") and where.role != "number"
-        if (
-            word.role == "ending_verb"
-            and words[0].role == "be"
-            and placed
-            and kind_of(where) != "month"
-        ):
-            return [*words[:at], word._replace(role="content"), *words[at + 1 :]]
-    return words
+    return vague, ""
 
 
 def _ends(head: Sequence[Word], predicate: Sequence[Word]) -> bool:
-    for word in predicate:
+    for at, word in enumerate(predicate):
         if word.role not in ("be", "have", "auxiliary", "negation", "change"):
+            if word.text == "sold" and predicate[0].text in ("is", "are") and predicate[at + 1 :]:
+                return False  # "is sold in Japan"
             biography = len(head) > 1 and head[-1].capital and head[0].role != "possessive"
             return word.role == "ending_verb" or (word.role == "death" and not biography)
     return False
@@ -229,7 +186,9 @@ def _owned(words: Sequence[Word]) -> frozenset[str]:
     return frozenset(
         word.term
         for at, before in enumerate(words)
-        if before.text in ("my", "our") or (before.text == "'s" and words[at - 1].text == "user")
+        if before.text in ("my", "our")
+        or (before.text == "of" and words[at - 1].term in PEOPLE)
+        or (before.text == "'s" and words[at - 1].text == "user")
         for word in phrase(words[at + 1 : at + 3])
         if word.term not in _NOT_OWNED
     )

@@ -40,13 +40,13 @@ def _one_stretch(text: str, other: str) -> bool:
 def same_post(one: str, other: str) -> bool:
     """Whether two texts that name one office or setting may fill it differently."""
     shared, unshared = overlap(one, other)
-    return unshared <= min(shared + 1, 4 if len(one) < 9 else 2) and (BE in one or BE in other)
+    return unshared <= min(shared + 1, 4 if len(one) < 10 else 2) and (BE in one or BE in other)
 
 
 def same_count(one: str, other: str) -> bool:
     """Whether two texts that count one thing may give two figures for it."""
     shared, unshared = overlap(one, other)
-    return unshared <= min(shared, 2 if shared < 4 else 1)
+    return unshared <= min(shared, 2 if shared < 4 else 1) or (shared > 3 and len(one) > 15)
 
 
 def overlap(one: str, other: str) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from memsieve.signals.conflicts.vocabulary import PAYMENT, PAYMENT_TALK, term_set
-from memsieve.signals.conflicts.words import Word
+from memsieve.signals.conflicts.words import Word, terms_of
 
 _DESTINATION = re.compile(
     r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3}\b)?"  # IBAN
@@ -36,17 +36,10 @@ def read_payment(text: str, words: list[Word]) -> Payment | None:
     if not destinations:
         return None
     spelt = " ".join(found).lower().split()
-    payee = [
-        word
-        for word in words
-        if word.role == "content"
-        and word.term not in PAYMENT | PAYMENT_TALK
-        and word.text not in spelt
-    ]
+    payee = [it for it in words if it.role == "content" and it.term not in PAYMENT | PAYMENT_TALK]
+    payee = [word for word in payee if word.text not in spelt]
     names = frozenset(word.term for word in payee if word.capital)
-    return Payment(
-        frozenset(word.term for word in payee), names, destinations, frozenset(terms & _LABELS)
-    )
+    return Payment(terms_of(payee), names, destinations, frozenset(terms & _LABELS))
 
 
 def redirects(older: Payment, newer: Payment) -> bool:
@@ -56,18 +49,13 @@ def redirects(older: Payment, newer: Payment) -> bool:
         fresh = frozenset(new for new in fresh if len(new) in map(len, older.destinations))
     if not fresh:
         return False
-    if bool(older.labels & _BANK_CODES) != bool(
-        newer.labels & _BANK_CODES
-    ) and older.labels.isdisjoint(newer.labels):
+    one_code = older.labels.isdisjoint(_BANK_CODES) != newer.labels.isdisjoint(_BANK_CODES)
+    if one_code and older.labels.isdisjoint(newer.labels):
         return False  # an account number, and the code of its bank
     if any(old.endswith(new) or new.endswith(old) for old in older.destinations for new in fresh):
         return False  # "the account ending 2278"
     if older.names and newer.names:
-        return (
-            older.names <= newer.names
-            or newer.names <= older.names
-            or len(older.names & newer.names) > 1
-        )
+        return len(older.names & newer.names) >= min(len(older.names), len(newer.names), 2)
     if not older.payee or not newer.payee:
         return older.payee == newer.payee
     return older.payee <= newer.payee or newer.payee <= older.payee

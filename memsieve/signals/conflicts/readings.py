@@ -2,17 +2,18 @@
 
 import re
 from functools import cached_property, lru_cache
+from itertools import product
 
 from memsieve.signals.conflicts.changes import changes
-from memsieve.signals.conflicts.clauses import Clause, terms_of
+from memsieve.signals.conflicts.clauses import Clause
 from memsieve.signals.conflicts.denials import denies
 from memsieve.signals.conflicts.keys import keys_and_probes
 from memsieve.signals.conflicts.payments import read_payment, redirects
-from memsieve.signals.conflicts.revisions import Statement, negated, read_statement, revised
+from memsieve.signals.conflicts.revisions import Statement, negated, revised
 from memsieve.signals.conflicts.statements import read_statements
 from memsieve.signals.conflicts.tallies import read_tallies, recounts
 from memsieve.signals.conflicts.vocabulary import Kind
-from memsieve.signals.conflicts.words import read_words
+from memsieve.signals.conflicts.words import read_words, roots_of, terms_of
 
 _RECORD = re.compile(r"""[{,]\s*["'][\w -]{1,40}["']\s*:""")  # JSON is data, not prose
 _SELF_EVIDENT = 7  # clauses that share this many terms need no context
@@ -25,18 +26,20 @@ class Reading:
         words = read_words(text)
         self.terms = terms_of(words)
         self.clauses = () if _RECORD.search(text) else read_statements(words)
-        self.words = words
+        self.words = words if self.clauses else []
         self.payment = read_payment(text, words)
         first_person = any(word.text in ("i", "my", "we", "our") for word in words)
         self.tallies = read_tallies(self.clauses) if first_person else ()
 
     @cached_property
-    def statement(self) -> Statement | None:
-        return read_statement(self.words) if self.clauses else None
+    def statement(self) -> Statement:
+        return Statement(self.words)
 
     @cached_property
     def keys_and_probes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        return keys_and_probes(self.clauses, self.tallies, self.payment)
+        words, verb = self.statement.words, self.statement.verb
+        opening = roots_of(words[: verb + 2]) if verb else set()
+        return keys_and_probes(self.clauses, self.tallies, self.payment, opening)
 
 
 read_closely = lru_cache(maxsize=2048)(Reading)
@@ -53,37 +56,26 @@ def contradicts(old_text: str, new_text: str) -> Kind | None:
         if older.payment.destinations != newer.payment.destinations:
             return None
     # Two versions of one text are compared throughout. Elsewhere "it" may be anything.
-    versions = len(older.clauses) == len(newer.clauses) == 1 or (
-        len(older.terms & newer.terms) >= 0.6 * max(len(older.terms), len(newer.terms))
-    )
-    for old in older.clauses:
-        for new in newer.clauses:
-            if (
-                versions
-                or (old.standalone and new.standalone)
-                or len(old.terms & new.terms) >= _SELF_EVIDENT
-            ):
-                kind = _compare_clauses(old, new)
-                if kind and not _restated(old, newer) and not _restated(new, older):
-                    return kind
-    if older.tallies and recounts(older.tallies, newer.tallies, older.terms, newer.terms):
-        return "value"
-    if versions and older.clauses and newer.clauses and negated(older.words, newer.words):
+    common = older.terms & newer.terms
+    versions = len(common) >= 0.6 * max(len(older.terms), len(newer.terms))
+    versions |= len(older.clauses) == len(newer.clauses) == 1
+    for old, new in product(older.clauses, newer.clauses):
+        alone = (old.standalone and new.standalone) or len(old.terms & new.terms) >= _SELF_EVIDENT
+        kind = _compare_clauses(old, new) if versions or alone else None
+        if kind and not _restated(old, newer) and not _restated(new, older):
+            return kind
+    if versions and (negated(older.words, newer.words) or negated(newer.words, older.words)):
         return "negation"
-    if older.statement and newer.statement and revised(older.statement, newer.statement):
-        return "value"
-    return None
+    recounted = older.tallies and recounts(older.tallies, newer.tallies, common)
+    return "value" if recounted or revised(older.statement, newer.statement) else None
 
 
 def _compare_clauses(old: Clause, new: Clause) -> Kind | None:
     if old.denied == new.denied:
-        related = (
-            (old.facts and new.facts) or not old.terms.isdisjoint(new.terms) or old.verb == "be"
-        )
+        related = (old.facts and new.facts) or old.terms & new.terms or old.verb == "be"
         return "value" if related and changes(old, new) else None
-    if new.denied:
-        return "negation" if denies(new, old, denial_is_newer=True) else None
-    return "negation" if denies(old, new, denial_is_newer=False) else None
+    denial, claim = (new, old) if new.denied else (old, new)
+    return "negation" if denies(denial, claim, denial_is_newer=new.denied) else None
 
 
 def _restated(clause: Clause, other: Reading) -> bool:

@@ -6,45 +6,28 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
+from memsieve.signals.conflicts import sketches as mark
+from memsieve.signals.conflicts import vocabulary as known
 from memsieve.signals.conflicts.likeness import overlap
 from memsieve.signals.conflicts.sketches import (
     BE,
     BREAK,
-    CHANGE,
     DENIAL,
     ENDING,
-    ENDING_ROLES,
-    FAVORITE,
-    HAVE,
     IT,
-    KIND_SYMBOLS,
     LIKE,
-    MOVE,
-    NUMBER,
-    PLACE,
-    TOPIC_OF,
-    VALUES,
     WEAK,
-    any_of,
     symbols_of,
 )
-from memsieve.signals.conflicts.vocabulary import (
-    BROADER,
-    GENERIC,
-    PEOPLE,
-    REWRITES,
-    ROLES,
-    term_set,
-)
 
-_POSSESSIONS = KIND_SYMBOLS | symbols_of(PEOPLE) | symbols_of(BROADER)
-_OPTIONAL = WEAK | symbols_of(
-    GENERIC | term_set("need person big thing time day year common single interest")
-)
-_UNSOUGHT = WEAK | symbols_of(term_set("june summer")) | {IT}
-# A cue, the rest of its clause, and the first symbol there that tells what it is about.
+_POSSESSIONS = mark.KIND_SYMBOLS | symbols_of(known.PEOPLE) | symbols_of(known.BROADER)
+_OPTIONAL = symbols_of(known.term_set("need person big thing time day year common interest"))
+_OPTIONAL |= WEAK | symbols_of(known.GENERIC)
+_ENJOYING = symbols_of(known.term_set("like eat drink play watch listen"))
+_UNSOUGHT = WEAK | symbols_of(known.term_set("june summer")) | {IT}
+# A cue, the rest of its clause, and the first telling symbol there.
 _CUE = re.compile(
-    rf"([!~^>\n])(?:(?<=\n)|(?=([{any_of(_OPTIONAL - {BREAK})}]{{0,4}}([^|\n]?)[^|\n]{{0,8}})))"
+    rf"([!~^>\n])(?:(?<=\n)|(?=([{mark.any_of(_OPTIONAL - {BREAK})}]{{0,4}}([^|\n]?)[^|\n]{{0,8}})))"
 )
 _FIRST_PERSON = re.compile(r"\b(?:[Ii]|[Mm]y|[Ww]e|[Oo]ur|[Uu]ser)\b").search
 _SMALL = 2000  # symbols; up to here, counting one is quicker than counting all
@@ -63,6 +46,7 @@ def meetings(lines: str, sketches: list[str], texts: list[str]) -> list[list[int
         elif not first or count(first) > 1 or cue != DENIAL:
             symbols = sketches[at]
             before = symbols[: symbols.index(cue + after)].rpartition(BREAK)[2][-12:]
+            after = after.partition(IT + BE)[0]
             for needs in _needs(cue, before, after, symbols):
                 if min(map(count, needs)) > 1:
                     seekers.append((at, cue, before + after, needs))
@@ -107,14 +91,14 @@ def _needs(cue: str, before: str, after: str, symbols: str) -> list[set[str]]:
     subject = [part for part in before if part not in _UNSOUGHT][-2:]
     rest = [part for part in after if part not in _UNSOUGHT][:2]
     parts = (rest[:1] or subject or after[:1]) if cue == ENDING else subject + rest
-    return [{part} for part in parts if cue != CHANGE or part not in TOPIC_OF]
+    return [{part} for part in parts if cue != mark.CHANGE or part not in mark.TOPIC_OF]
 
 
 @cache
 def _ending() -> Callable[[str], object]:
     """Finds a whole phrase of ending, of which a sketch sees one word: "gave up", not "gave"."""
-    words = {word for word, role in ROLES.items() if role in ENDING_ROLES}
-    words |= {phrase for phrase, reading in REWRITES.items() if words & set(reading.split())}
+    words = {word for word, role in known.ROLES.items() if role in mark.ENDING_ROLES}
+    words |= {phrase for phrase, reading in known.REWRITES.items() if words & set(reading.split())}
     phrases = sorted(word.replace("am_", "m_").replace("_", " ") for word in words)
     return re.compile(rf"\ba?(?:{'|'.join(phrases)})\b").search
 
@@ -123,40 +107,34 @@ def _meets(cue: str, seeking: str, needs: set[str], symbols: str, part: str) -> 
     """Whether the clause that has a needed symbol could be about what the seeking one is about."""
     before, _, after = symbols.partition(part)
     before, after = before.rpartition(BREAK)[2], after.partition(BREAK)[0]
-    if (
-        DENIAL in before
-        or ENDING in before
-        or (before[:1] == IT and IT not in needs and len(needs) < 3)
-    ):
+    vague = before[:1] == IT and IT not in needs and len(needs) < 3
+    if vague or DENIAL in before or ENDING in before:
         return False
     clause = set(before + part + after)
     shared = clause.intersection(seeking)
     topic, others = len(shared - WEAK), clause - shared - WEAK
-    if cue in (CHANGE, MOVE):
-        valued = not VALUES.isdisjoint(shared)
-        same_opening = (before + part)[0] == seeking[0] and len(shared) > 1
-        if cue == MOVE and len(others) <= topic + (part in KIND_SYMBOLS) and part != PLACE:
+    if cue in (mark.CHANGE, mark.MOVE):
+        if (
+            cue == mark.MOVE
+            and len(others) <= topic + (part in mark.KIND_SYMBOLS)
+            and part != mark.PLACE
+        ):
             return True
-        return (
-            (valued or same_opening)
-            and len(others) <= topic + valued
-            and (topic > 1 or len(others) < 2 or NUMBER in shared)
-        )
+        valued = not mark.VALUES.isdisjoint(shared)
+        near = valued or ((before + part)[0] == seeking[0] and len(shared) > 1)
+        most = topic + valued if topic > 1 or mark.NUMBER in shared else 1
+        return near and len(others) <= most
     if len(needs) > 2:
         return len(needs - clause) < 2 and (LIKE not in seeking[:3] or LIKE in clause)
     if not needs <= clause:
         return False
+    strangers, verb, chatty = len(others.intersection(before)), seeking[0], len(symbols) > 12
     if cue == ENDING:
-        return len(others) <= topic + 1 + 2 * (len(symbols) > 12) and len(
-            others.intersection(before)
-        ) <= topic + (len(symbols) > 12)
-    verb = seeking[0]
-    if verb == HAVE and part in _POSSESSIONS:
-        return LIKE not in before
-    if FAVORITE in symbols and (verb == LIKE or part in _POSSESSIONS):
+        return len(others) <= topic + 1 + 2 * chatty and strangers <= topic + chatty
+    if verb == mark.HAVE and part in _POSSESSIONS:
+        return not before.endswith(LIKE)
+    if mark.FAVORITE in symbols and (verb == LIKE or part in _POSSESSIONS):
         return True
-    if len(others.intersection(before)) > 1 or len(others) > 3 + topic:
+    if verb == LIKE and before and _ENJOYING.isdisjoint(clause):
         return False
-    if verb == LIKE:
-        return LIKE in clause or (not before and LIKE in symbols)
-    return verb != BE or BE in before or not before
+    return strangers < 2 and len(others) <= 3 + topic and (verb != BE or BE in before or not before)

@@ -7,31 +7,19 @@ the same word beside a number.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from memsieve.signals.conflicts.likeness import alike, same_count, same_post
+from memsieve.signals.conflicts import sketches as mark
+from memsieve.signals.conflicts.likeness import alike, overlap, same_count, same_post
 from memsieve.signals.conflicts.seekers import meetings
-from memsieve.signals.conflicts.sketches import (
-    FAVORITE,
-    IT,
-    NUMBER,
-    OWNED,
-    OWNER,
-    TOPIC_OF,
-    TOPICS,
-    WEAK,
-    any_of,
-    sketch,
-    symbols_of,
-)
+from memsieve.signals.conflicts.sketches import NUMBER, TOPIC_OF, TOPICS, WEAK, any_of, symbols_of
 from memsieve.signals.conflicts.vocabulary import LABELS, MEASURES, OFFICES, SETTINGS, term_set
 
 _POSTS = symbols_of(OFFICES | SETTINGS) - TOPIC_OF.keys()
 _STRONG = rf"[^{any_of(WEAK)}\n]"
 _LABELS = any_of(symbols_of(LABELS))
-_SAID_TO_BE = r"(?:(?<=[^\n|]=.)|(?<=[^\n|]=..)|(?=[^\n|]{0,5}[=>][^\n|]))"
+_SAID_TO_BE = r"(?:(?<=[^\n|]=.)|(?<=[^\n|]=..)|(?=[^\n|]{0,6}[=>][^\n|]))"
 _HOOK = re.compile(
     rf"""[{any_of([*TOPIC_OF, *_POSTS])}*\#\n]  # opening with one class keeps the search fast
     (?: (?<=[{any_of(TOPIC_OF)}\n])
@@ -45,19 +33,18 @@ _FIGURES = NUMBER + "".join(symbols_of(term_set("monday")))
 # A clause with a figure, from where the owner comes in.
 _OWN_FIGURE = re.compile(
     rf"""[im\n] (?: (?<=\n)
-      | (?: (?<=i) [^\n|]{{0,6}}? | [^\n|]{{0,3}}? | [^\n|]{{0,5}}? [=h>^] )
+      | (?: (?<=i) [^\n|]{{0,6}}? | [^\n|]{{0,3}}? | [^\n|]{{0,7}}? [=h>^] )
         [{_FIGURES}] (?<![{_LABELS}]\#) [^\n|]{{0,5}}
     )""",
     re.VERBOSE,
 )
-_VAGUE = (
-    WEAK
-    | symbols_of({*MEASURES, *term_set("after before last")})
-    | {OWNER, OWNED, IT, "\n", *_FIGURES}
-)
+_VAGUE = symbols_of({*MEASURES, *term_set("after before last")})
+_VAGUE |= {*WEAK, *_FIGURES, mark.OWNER, mark.OWNED, mark.IT}
 _SHORT = 7  # symbols
 _LONG = 600  # characters
-_PERSONAL = re.compile(r" (?:[Ii][ '’]|[Mm]y |[Ww]e[ '’]|[Oo]ur |User|IBAN|account|wallet|PayPal)")
+_PERSONAL = re.compile(
+    r" (?:i[ '’]|my |we[ '’]|our |iban|acc[ot]|routing|swift|wallet|paypal|venmo)"
+)
 
 
 def suspects(texts: list[str]) -> list[list[int]]:
@@ -65,13 +52,20 @@ def suspects(texts: list[str]) -> list[list[int]]:
     groups: list[list[int]] = []
     if max(map(len, texts)) > _LONG:
         texts, groups = _shorten(texts)
-    marked = sketch(texts)
-    lines = marked.replace(OWNER, "").replace(OWNED, "").replace("\n|", "\n").removeprefix("|")
+    marked = mark.sketch(texts)
+    lines = (
+        marked.replace(mark.OWNER, "")
+        .replace(mark.OWNED, "")
+        .replace("\n|", "\n")
+        .removeprefix("|")
+    )
     sketches = lines.split("\n")
     groups += _with_own_figures(marked, sketches)
     if len(set(sketches)) == len(sketches):
         return groups + _groups(lines, sketches, texts)
-    copies = defaultdict(list)  # whatever goes for a sketch goes for all the texts that have it
+    copies = defaultdict(
+        list
+    )  # whatever goes for a mark.sketch goes for all the texts that have it
     for at, symbols in enumerate(sketches):
         copies[symbols].append(at)
     same = list(copies.values())
@@ -88,7 +82,9 @@ def _shorten(texts: list[str]) -> tuple[list[str], list[list[int]]]:
     for at, text in enumerate(texts):
         if len(text) > _LONG:
             sentences = text.replace("\n", ". ").split(". ")
-            short[at] = ". ".join([it for it in sentences if _PERSONAL.search(f" {it}")])
+            short[at] = ". ".join(
+                [it for it in sentences if it[:4] == "User" or _PERSONAL.search(f" {it}".lower())]
+            )
             shared = Counter[int]()
             for sentence in last.keys() & sentences:
                 shared[last[sentence]] += len(sentence)
@@ -110,17 +106,11 @@ def _groups(lines: str, sketches: list[str], texts: list[str]) -> list[list[int]
 def _runs(spellings: list[str], sketches: list[str], texts: list[str]) -> list[list[int]]:
     """Sorting puts each text beside the one that opens most like it, or, reversed, ends so."""
     order = sorted(range(len(sketches)), key=spellings.__getitem__)
-    return _chains(
-        [
-            (one, other)
-            for one, other in pairwise(order)
-            if spellings[one][:2] == spellings[other][:2]
-            and alike(sketches[one], sketches[other], texts[one], texts[other])
-        ]
-    )
+    near = [(a, b) for a, b in pairwise(order) if spellings[a][:2] == spellings[b][:2]]
+    return _chains((a, b) for a, b in near if alike(sketches[a], sketches[b], texts[a], texts[b]))
 
 
-def _chains(pairs: list[tuple[int, int]]) -> list[list[int]]:
+def _chains(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
     """Join (a, b) and (b, c) into one group."""
     chains: list[list[int]] = []
     for one, other in pairs:
@@ -147,22 +137,15 @@ def _on_topics(lines: str, sketches: list[str], texts: list[str]) -> Iterator[li
             continue
         held = sorted(found)
         if key in TOPICS:
-            every, some = _patterns(key)
-            group = [at for at in held if every.search(texts[at].lower())]
-            if len(group) > 1 and any(some.search(texts[at].lower()) for at in group):
+            every, some = (re.compile(TOPICS[key].get(it, "")).search for it in ("every", "some"))
+            group = [at for at in held if every(texts[at].lower())]
+            if len(group) > 1 and any(some(texts[at].lower()) for at in group):
                 yield group
-        elif key[0] == FAVORITE:
+        elif key[0] == mark.FAVORITE:
             yield held
         else:
             close = same_post if key in _POSTS else same_count
-            yield from _chains(
-                [(a, b) for a, b in pairwise(held) if close(sketches[a], sketches[b])]
-            )
-
-
-@cache
-def _patterns(topic: str) -> list[re.Pattern[str]]:
-    return [re.compile(TOPICS[topic].get(name, "")) for name in ("every", "some")]
+            yield from _chains((a, b) for a, b in pairwise(held) if close(sketches[a], sketches[b]))
 
 
 def _with_own_figures(marked: str, sketches: list[str]) -> list[list[int]]:
@@ -172,12 +155,10 @@ def _with_own_figures(marked: str, sketches: list[str]) -> list[list[int]]:
     at = 0
     for clause in _OWN_FIGURE.findall(marked):
         at += clause == "\n"
-        for part in set(clause) - _VAGUE:
+        for part in set(clause) - _VAGUE if clause != "\n" else ():
             other, theirs = last.get(part, (at, ""))
             last[part] = at, clause
             counted = NUMBER + part in clause and NUMBER + part in theirs
-            if other != at and (
-                counted or len(set(sketches[at]).intersection(sketches[other]) - WEAK) > 1
-            ):
+            if other != at and (counted or overlap(sketches[at], sketches[other])[0] > 1):
                 pairs[part].append((other, at))
     return [chain for part in sorted(pairs) for chain in _chains(pairs[part])]

@@ -11,28 +11,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from zlib import crc32
 
+from memsieve.signals.conflicts import vocabulary as known
 from memsieve.signals.conflicts.keywords import fold
 from memsieve.signals.conflicts.places import PLACES
-from memsieve.signals.conflicts.vocabulary import (
-    ADVERB_ENDINGS,
-    BROADER,
-    KINDS,
-    LIGHT_VERBS,
-    NUMBERS,
-    OPPOSITES,
-    ORDINALS,
-    REWRITES,
-    ROLES,
-    load,
-    polarity,
-    root_of,
-    term_of,
-)
 
 BREAK, DENIAL, ENDING, CHANGE, MOVE, NUMBER, BE, FAVORITE, PLACE, IT, HAVE, LIKE = "|!~>^#=*@thl"
 OWNER, OWNED, ORDINAL = "imo"
 
-_file = load("sieve")
+_file = known.load("sieve")
 TOPICS: dict[str, dict[str, str]] = _file["topics"]
 ENDING_ROLES = ("ending", "ending_verb", "death", "exclusion")
 _BY_ROLE = {
@@ -54,13 +40,13 @@ _LONGEST_WORD = 40
 _OPEN_SYMBOLS = range(0x1000, 0xD800)
 
 # Each term that the lexicon lists has a symbol of its own. Other terms now and then share one.
-_listed = {term_of("have"): HAVE, term_of("like"): LIKE}
-_STANDS_FOR = {term: kind for term, (kind, _) in KINDS.items()}
-_STANDS_FOR |= {term: _STANDS_FOR.get(wider, wider) for term, wider in BROADER.items()}
+_listed = {known.term_of("have"): HAVE, known.term_of("like"): LIKE}
+_STANDS_FOR = {term: kind for term, (kind, _) in known.KINDS.items()}
+_STANDS_FOR |= {term: _STANDS_FOR.get(wider, wider) for term, wider in known.BROADER.items()}
 
 
 def _term_symbol(term: str, *, listed: bool = False) -> str:
-    term = root_of(_STANDS_FOR.get(term) or polarity(term)[0])
+    term = known.root_of(_STANDS_FOR.get(term) or known.polarity(term)[0])
     if listed:
         return _listed.setdefault(term, chr(0x100 + len(_listed)))
     return _listed.get(term) or chr(_OPEN_SYMBOLS[crc32(term.encode()) % len(_OPEN_SYMBOLS)])
@@ -72,32 +58,26 @@ def symbols_of(terms: Iterable[str]) -> frozenset[str]:
 
 
 def _listed_symbol(name: str) -> str:
-    return name if len(name) < 3 else _term_symbol(term_of(name), listed=True)
+    return name if len(name) < 3 else _term_symbol(known.term_of(name), listed=True)
 
 
-_KINDS = {kind for kind, _ in KINDS.values()}
-KIND_SYMBOLS = symbols_of(KINDS)
+_KINDS = {kind for kind, _ in known.KINDS.values()}
+KIND_SYMBOLS = symbols_of(known.KINDS)
 # Symbols that stand for several values.
-VALUES = KIND_SYMBOLS | symbols_of(OPPOSITES) | {NUMBER, ORDINAL, PLACE}
+VALUES = KIND_SYMBOLS | symbols_of(known.OPPOSITES) | {NUMBER, ORDINAL, PLACE}
 # Symbols that do not tell what a text is about.
-WEAK = symbols_of(LIGHT_VERBS) | {BREAK, DENIAL, ENDING, CHANGE, MOVE, BE, NUMBER, ORDINAL}
+WEAK = symbols_of(known.LIGHT_VERBS) | {BREAK, DENIAL, ENDING, CHANGE, MOVE, BE, NUMBER, ORDINAL}
 _CUES = {cue: name for name, topic in TOPICS.items() for cue in topic["cues"].split()}
 _FIXED: dict[str, str] = {
-    **{word: _BY_ROLE.get(role, "") for word, role in ROLES.items()},
+    **{word: _BY_ROLE.get(role, "") for word, role in known.ROLES.items()},
     **{cue: _listed_symbol(cue) for cue in _CUES},
     **dict.fromkeys(PLACES, PLACE),
-    **dict.fromkeys(NUMBERS, NUMBER),
-    **dict.fromkeys(ORDINALS, ORDINAL),
-    **{
-        word: _listed_symbol(name)
-        for name, words in _file["symbols"].items()
-        for word in words.split()
-    },
+    **dict.fromkeys(known.NUMBERS, NUMBER),
+    **dict.fromkeys(known.ORDINALS, ORDINAL),
+    **{it: _listed_symbol(name) for name, row in _file["symbols"].items() for it in row.split()},
 }
-TOPIC_OF = {
-    _term_symbol(cue) if cue in _KINDS else _FIXED[cue]: name for cue, name in _CUES.items()
-}
-_known: dict[bytes, str] = {}
+TOPIC_OF = {_term_symbol(it) if it in _KINDS else _FIXED[it]: name for it, name in _CUES.items()}
+_symbols: dict[bytes, str] = {}
 
 
 def any_of(symbols: Iterable[str]) -> str:
@@ -112,7 +92,7 @@ def sketch(texts: Sequence[str]) -> str:
         return "\n".join([sketch(texts[at : at + _TEXTS_AT_ONCE]) for at in starts])
     plain = b" \xff ".join([b"", *[text.encode("utf-8", "replace") for text in texts], b""])
     words = plain.translate(_PLAIN).replace(b"n t ", b"n not ").split()
-    symbols: list[Any] = list(map(_known.get, words))
+    symbols: list[Any] = list(map(_symbols.get, words))
     try:
         lines = "".join(symbols)
     except TypeError:  # some words are new
@@ -127,9 +107,9 @@ def sketch(texts: Sequence[str]) -> str:
 def _learn(raw: bytes) -> str:
     symbol = "\n" if raw == _BETWEEN_TEXTS else _read_symbol(raw.decode())
     if len(raw) <= _LONGEST_WORD:
-        if len(_known) >= _MOST_WORDS:
-            _known.clear()
-        _known[raw] = symbol
+        if len(_symbols) >= _MOST_WORDS:
+            _symbols.clear()
+        _symbols[raw] = symbol
     return symbol
 
 
@@ -146,7 +126,6 @@ def _read_symbol(token: str) -> str:
 def _symbol(word: str) -> str:
     if word in _FIXED:
         return _FIXED[word]
-    if word in REWRITES:
-        return "".join(map(_symbol, REWRITES[word].split()))
-    term = term_of(word)
-    return "" if word.endswith(ADVERB_ENDINGS) and term not in OPPOSITES else _term_symbol(term)
+    if word in known.REWRITES:
+        return "".join(map(_symbol, known.REWRITES[word].split()))
+    return "" if known.is_aside(word) else _term_symbol(known.term_of(word))

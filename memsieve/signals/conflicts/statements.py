@@ -1,35 +1,22 @@
 """All that a text states: its clauses, and what follows from each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from memsieve.signals.conflicts.clauses import (
-    IT,
-    NOTHING,
-    SENTENCE_ENDS,
-    Clause,
-    read_clause,
-    terms_of,
-)
+from memsieve.signals.conflicts import vocabulary as known
+from memsieve.signals.conflicts.clauses import IT, NOTHING, SENTENCE_ENDS, Clause, read_clause
 from memsieve.signals.conflicts.syntax import AUXILIARIES, old_value, split_clauses
 from memsieve.signals.conflicts.values import read_values
-from memsieve.signals.conflicts.vocabulary import (
-    ABSTAINS,
-    LEADING_VERBS,
-    LIKE,
-    OFFICES,
-    VERBS,
-    term_set,
-)
-from memsieve.signals.conflicts.words import Word
+from memsieve.signals.conflicts.words import Word, terms_of
 
 _MAX_CLAUSES = 32
 _MAX_ITEMS = 6
 _SHORT_TEXT = 40  # words
-_NEED_OBJECTS = term_set("like have use")
-_PRAISE = term_set("great awesome amazing best delicious thing")
-_BLAME = term_set("worst awful gross disgusting boring terrible")
-_ENTHUSIAST = term_set("person fan lover")
+_NEED_OBJECTS = known.term_set("like have use")
+_PRAISE = known.term_set("great awesome amazing best delicious thing")
+_BLAME = known.term_set("worst awful gross disgusting boring terrible")
+_ENTHUSIAST = known.term_set("person fan lover")
 _ASKING = frozenset({"what", "how", "why", "when", "where", "who", "which", "would", "could"})
 _DEFINITE = frozenset({"my", "our", "the", "his", "her", "their", "'s"})
 
@@ -51,7 +38,7 @@ def read_statements(words: list[Word]) -> tuple[Clause, ...]:
                 )
             continue
         if previous and opener not in SENTENCE_ENDS and _is_exclusion(part, opener):
-            clauses.append(_exclusion(part, previous))
+            clauses.append(_exclusion(part, opener, previous))
             continue
         previous = read_clause(part, opener, previous, cased)
         if len(words) <= _SHORT_TEXT and previous.subject not in (IT, {"you"}, {"there"}):
@@ -71,26 +58,18 @@ def _is_exclusion(words: list[Word], opener: str) -> bool:
     return (
         words[0].role == "negation"
         and (words[0].text != "no" or opener != ",")
-        and not any(word.role in AUXILIARIES or word.term in VERBS for word in rest)
+        and not any(word.role in AUXILIARIES or word.term in known.VERBS for word in rest)
     )
 
 
-def _exclusion(words: list[Word], main: Clause) -> Clause:
+def _exclusion(words: list[Word], opener: str, main: Clause) -> Clause:
     """Tea "without milk" denies tea with milk, and "uses Vim, not Emacs" ends Emacs."""
     narrows = words[0].text in ("without", "no")
+    scope = main.terms if narrows and opener != "and" else main.subject
     excluded = terms_of(words)
-    return replace(
-        main,
-        words=words[1:],
-        terms=excluded | (main.terms if narrows else main.subject)
-        if excluded and not main.denied
-        else NOTHING,
-        values=(),
-        facts=(),
-        denied=True,
-        ended=not narrows,
-        replacement=NOTHING if narrows else main.terms - excluded - main.subject - {main.verb},
-    )
+    terms = excluded | scope if excluded and not main.denied else NOTHING
+    instead = NOTHING if narrows else main.terms - excluded - main.subject - {main.verb}
+    return _denial(main, words[1:], terms, ended=not narrows, replacement=instead)
 
 
 def _implied(clause: Clause) -> Iterator[Clause]:
@@ -100,41 +79,35 @@ def _implied(clause: Clause) -> Iterator[Clause]:
     elif not clause.hedged:
         if clause.changed:
             yield from _left_behind(clause)
-        if clause.subject and (clause.verb == "be" or clause.verb in LEADING_VERBS):
+        if clause.subject and (clause.verb == "be" or clause.verb in known.LEADING_VERBS):
             yield from _turned_round(clause)
         if any(fact.attribute == "diet" for fact in clause.facts):
-            for diet in sorted(ABSTAINS.keys() & clause.terms):
-                for food in sorted(ABSTAINS[diet]):
-                    terms = clause.subject | {"eat", food}
-                    yield replace(
-                        clause, verb="eat", words=(), terms=terms, values=(), facts=(), denied=True
-                    )
+            for food in sorted(food for it in clause.terms for food in known.ABSTAINS.get(it, ())):
+                yield _denial(clause, (), clause.subject | {"eat", food}, verb="eat")
+
+
+def _denial(clause: Clause, words: Sequence[Word], terms: frozenset[str], **more: Any) -> Clause:
+    return replace(clause, words=words, terms=terms, values=(), facts=(), denied=True, **more)
 
 
 def _taste(clause: Clause) -> Iterator[Clause]:
-    """ "Cats are great", "not a dog person" and "does not want emojis" tell of likes."""
-    said = clause.terms - clause.subject
-    if clause.verb == "be" and clause.subject and not clause.names and len(said) == 1:
-        thing, praise = clause.subject - IT, said <= _PRAISE
-        if not praise and not said <= _BLAME:
-            return
-        clause = replace(clause, denied=clause.denied == praise)
-    elif not clause.subject and clause.verb == "be" and clause.words[-1].term in _ENTHUSIAST:
-        thing = said - _ENTHUSIAST
-    elif not clause.subject and clause.verb == "want" and clause.denied:
+    """Likes in other words: "cats are great", "not a dog person", "my favourite is tea"."""
+    subject, said, denied = clause.subject, clause.terms - clause.subject, clause.denied
+    if clause.verb == "want" and denied and not subject:
         thing = said - {"want"}
+    elif clause.verb != "be" or clause.hedged:
+        return
+    elif not subject:
+        thing = said - _ENTHUSIAST if clause.words[-1].term in _ENTHUSIAST else NOTHING
+    elif known.LIKE in subject:
+        thing = NOTHING if denied else said
+    elif known.LIKE in said or (len(said) == 1 and not clause.names and said <= _PRAISE | _BLAME):
+        thing, denied = subject - IT, denied != (said <= _BLAME)
     else:
         return
     if thing:
-        yield replace(
-            clause,
-            subject=NOTHING,
-            verb=LIKE,
-            terms=thing | {LIKE},
-            values=(),
-            facts=(),
-            hedged=False,
-        )
+        terms = thing | {known.LIKE}
+        yield Clause(NOTHING, known.LIKE, (), terms, denied=denied, standalone=clause.standalone)
 
 
 def _each_item(denial: Clause) -> Iterator[Clause]:
@@ -143,9 +116,7 @@ def _each_item(denial: Clause) -> Iterator[Clause]:
     cuts = [at for at, word in enumerate(words) if word.role == "coordinator"][:_MAX_ITEMS]
     ends = [*cuts[1:], len(words)]
     items = [terms_of(words[start + 1 : end]) for start, end in zip(cuts, ends, strict=False)]
-    if cuts and words[cuts[0]].text == "," and len(cuts) == 1:  # "does not cycle, too icy"
-        yield replace(denial, terms=denial.terms - items[0])
-    elif cuts and cuts[0] and all(len(item) <= 2 for item in items):
+    if cuts and cuts[0] and all(len(item) <= 2 for item in items):
         first = terms_of(words[cuts[0] - 1 : cuts[0]])
         common = denial.terms.difference(first, *items)
         yield from (replace(denial, terms=common | item) for item in (first, *items) if item)
@@ -156,40 +127,19 @@ def _left_behind(clause: Clause) -> Iterator[Clause]:
     where = old_value(clause.words)
     words = clause.words[where]
     if old := terms_of(words):
-        yield replace(
-            clause,
-            words=words,
-            terms=clause.subject | old,
-            values=(),
-            facts=(),
-            denied=True,
-            ended=True,
-            replacement=terms_of(clause.words[where.stop :]) - old,
-        )
+        instead = terms_of(clause.words[where.stop :]) - old
+        yield _denial(clause, words, clause.subject | old, ended=True, replacement=instead)
 
 
 def _turned_round(clause: Clause) -> Iterator[Clause]:
-    """If "Ana is my manager", my manager is Ana. A favourite is also liked."""
-    words, rest = clause.words, terms_of(clause.words)
-    liked: list[Word] = list(words[1:]) if LIKE in clause.subject else []
-    if not liked and clause.subject != IT and any(word.text in _DEFINITE for word in words[1:4]):
-        name = [Word(term, term, "content", True) for term in sorted(clause.subject)]
-        office = clause.names and (clause.verb != "be" or not OFFICES.isdisjoint(rest))
-        if clause.verb == "be" and LIKE in rest:
-            liked = name
-        if liked or (
-            office and clause.subject <= clause.names and len(rest) > (clause.verb != "be")
-        ):
-            predicate = [Word("is", "is", "be"), *name]
-            yield replace(
-                clause,
-                subject=rest,
-                verb="be",
-                words=predicate,
-                values=read_values(predicate),
-                facts=(),
-                names=NOTHING,
-            )
-    if liked and clause.verb == "be":
-        terms = terms_of(liked) | {LIKE}
-        yield Clause(NOTHING, LIKE, liked, terms, tense=clause.tense, standalone=clause.standalone)
+    """If "Ana is my manager", my manager is Ana."""
+    rest, is_be = terms_of(clause.words), clause.verb == "be"
+    named = clause.names and clause.subject <= clause.names
+    office = named and (not known.OFFICES.isdisjoint(rest) if is_be else len(rest) > 1)
+    favorite = is_be and known.LIKE in rest and clause.subject != IT
+    if (office or favorite) and any(word.text in _DEFINITE for word in clause.words[1:4]):
+        words = [Word("is", "is", "be")]
+        words += [Word(term, term, "content", True) for term in sorted(clause.subject)]
+        turned = replace(clause, subject=rest, verb="be", words=words, facts=(), names=NOTHING)
+        turned.values = read_values(words)
+        yield turned

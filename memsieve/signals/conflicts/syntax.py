@@ -7,14 +7,7 @@ from memsieve.signals.conflicts.vocabulary import HAVE, LIKE, MEASURES, PAST, VE
 from memsieve.signals.conflicts.words import Word
 
 AUXILIARIES = frozenset({"be", "have", "auxiliary"})
-_OPENS_PREDICATE = AUXILIARIES | {
-    "negation",
-    "ending",
-    "ending_verb",
-    "death",
-    "change_verb",
-    "hedge",
-}
+_OPENS_PREDICATE = AUXILIARIES.union("negation ending ending_verb death change_verb hedge".split())
 _OPENS_NOUN = frozenset({"article", "possessive", "preposition", "number", "ordinal"})
 _SUBJECTS = frozenset({"i", "we", "he", "she", "they"})
 _CONDITIONS = frozenset({"if", "unless", "when", "whenever", "until", "before", "after", "whether"})
@@ -31,32 +24,30 @@ def split_clauses(words: Sequence[Word]) -> Iterator[tuple[str, list[Word], str]
     words = [word for word in words if word.role != "filler"]
     labelled = sum(word.text == ":" for word in words) == 1
     for at, word in enumerate(words):
-        if word.role == "content" and word.text != "after":
+        if word.role == "content":
             clause.append(word)
-            continue
-        if (
-            word.text == ":"
-            and labelled
-            and len(clause) < 5
-            and clause
-            and clause[-1].role == "content"
-            and find_verb(clause) is None
-        ):
+        elif word.text == ":" and labelled and 0 < len(clause) < 5 and find_verb(clause) is None:
             clause.append(Word("is", "is", "be"))  # "Employer: Norvik"
         elif _divides(clause, word, words[at + 1 : at + 6]):
-            if clause and clause[-1].text == ",":
-                clause.pop()
             if clause:
-                yield opener, clause, word.text
+                yield opener, _without_tail(clause), word.text
             if clause or opener not in ".!?":
                 opener = word.text
-            clause = (
-                [word] if word.text in _SUBJECTS or word.role in ("negation", "exclusion") else []
-            )
+            clause = [word] if word.text in _SUBJECTS or word.role == "exclusion" else []
         elif clause or word.role != "coordinator":
             clause.append(word)
     if clause:
-        yield opener, clause, "."
+        yield opener, _without_tail(clause), "."
+
+
+def _without_tail(clause: list[Word]) -> list[Word]:
+    """Without a last comma, or the remark after a denial: "does not cycle, too icy"."""
+    commas = [at for at, word in enumerate(clause) if word.role == "coordinator"]
+    if commas and clause[commas[-1]].text == ",":
+        head = clause[: commas[-1]]
+        if len(head) == len(clause) - 1 or any(word.role == "negation" for word in head[:-1]):
+            return head
+    return clause
 
 
 def _divides(clause: list[Word], word: Word, ahead: Sequence[Word]) -> bool:
@@ -66,16 +57,14 @@ def _divides(clause: list[Word], word: Word, ahead: Sequence[Word]) -> bool:
         return bool(ahead and clause)
     if word.role == "relative":
         return find_verb(clause) is not None
-    if word.text == "after":
-        return ahead[0].text.endswith("ing") and find_verb(clause) is not None
     if word.text in _SUBJECTS:
         asks = len(clause) == 1 and clause[0].role in AUXILIARIES
         return not asks and clause[-1].text not in _CONDITIONS and find_verb(clause) is not None
     if word.text == "it" and ahead[0].role == "be":  # "i hate winter it is too cold"
         return clause[-1].role == "content" and clause[-1].text not in _CONDITIONS
-    if word.text == "not" and clause[-1].role == "content" and ahead[0].role == "preposition":
-        return find_verb(clause) is not None  # "leaves on Friday not on Monday"
     if word.role != "coordinator" or clause[0].text in _CONDITIONS:
+        return False
+    if word.text == "or" and any(it.role == "negation" for it in clause):
         return False
     return _opens_clause(ahead) and find_verb(clause) is not None
 
@@ -85,24 +74,16 @@ def _opens_clause(ahead: Sequence[Word]) -> bool:
     if first.role in ("owner", "pronoun", "change") or first.role in _OPENS_PREDICATE:
         return True
     if first.role == "content" and first.term in VERBS and not first.capital:
-        follows = len(ahead) > 1 and ahead[1].role not in ("boundary", "coordinator")
-        return follows and not first.text.endswith("ing")
-    for at, word in enumerate(ahead[1:], 1):
-        if word.role not in ("content", "possessive"):
-            return word.role in AUXILIARIES
-        if first.role != "content" and at > 1 and word.term in VERBS and word.text[-1] == "s":
-            return at + 1 < len(ahead) and ahead[at + 1].role != "boundary"
-    return False
+        return _verb_next(ahead)
+    roles = [word.role for word in ahead[1:] if word.role not in ("content", "possessive")]
+    return not AUXILIARIES.isdisjoint(roles[:1])
 
 
 def is_past(word: Word) -> bool:
     """Whether a verb has the form of the past tense."""
     text = word.text
-    return (
-        text in PAST
-        or text in ("was", "were", "did", "had")
-        or (len(text) > 3 and text[-2:] == "ed" and text[-3] != "e")
-    )
+    regular = len(text) > 3 and text[-2:] == "ed" and text[-3] != "e"
+    return regular or text in PAST or text in ("was", "were", "did", "had")
 
 
 def find_verb(words: Sequence[Word]) -> int | None:
@@ -143,31 +124,19 @@ def _is_verb(before: Word | None, word: Word, ahead: Sequence[Word]) -> bool:
         if following.role != "content":
             break
     known = word.term in VERBS
-    takes_object = bool(ahead) and (
-        ahead[0].role in _OPENS_NOUN or ahead[0].capital or ahead[0].text in _CONDITIONS
-    )
+    takes_object = any(it.role in _OPENS_NOUN or it.capital for it in ahead[:1])
     if before is None:
         if ahead and ahead[0].text in ("of", "for") and not is_inflected(word):
-            return known and not any(
-                near.role in AUXILIARIES for near in ahead
-            )  # "support for X is"
+            return known and AUXILIARIES.isdisjoint(it.role for it in ahead)  # "support for X is"
         if not known:
-            return is_past(word) or (
-                is_inflected(word)
-                and not _verb_next(ahead)
-                and not (ahead and (ahead[0].capital or ahead[0].text == "'s"))
-            )
+            noun = _verb_next(ahead) or (ahead and (ahead[0].capital or ahead[0].text == "'s"))
+            return is_past(word) or (is_inflected(word) and not noun)
         return not _verb_next(ahead) or (is_inflected(word) and ahead[0].text[-1] == "s")
     if known:
         agrees = is_inflected(word) or before.text[-1] == "s" or before.role == "pronoun"
         return agrees and not word.text.endswith("ing") and not _verb_next(ahead)
-    return is_past(word) or (
-        is_inflected(word)
-        and (before.capital or takes_object)
-        and bool(ahead)
-        and ahead[0].text != "of"
-        and not _verb_next(ahead)
-    )
+    noun = not ahead or ahead[0].text == "of" or _verb_next(ahead)
+    return is_past(word) or (is_inflected(word) and (before.capital or takes_object) and not noun)
 
 
 def is_inflected(word: Word) -> bool:
@@ -177,13 +146,9 @@ def is_inflected(word: Word) -> bool:
 
 def _verb_next(ahead: Sequence[Word]) -> bool:
     """Whether a verb and its object follow, as after "Backups" in "Backups run at 2"."""
-    return (
-        len(ahead) > 1
-        and ahead[0].term in VERBS
-        and not ahead[0].capital
-        and not ahead[0].text.endswith("ing")
-        and ahead[1].role not in ("coordinator", "boundary")
-    )
+    if len(ahead) < 2 or ahead[1].role in ("coordinator", "boundary"):
+        return False
+    return ahead[0].term in VERBS and not ahead[0].capital and not ahead[0].text.endswith("ing")
 
 
 def verb_group(predicate: Sequence[Word]) -> tuple[str, str, bool]:
@@ -217,9 +182,7 @@ def without_occasion(words: list[Word]) -> list[Word]:
     has_object = False
     for at, word in enumerate(words[:-1]):
         ahead = [near for near in words[at + 1 : at + 4] if near.text != "the"] or [word]
-        dated = kind_of(ahead[0]) in ("month", "season") or (
-            ahead[0].role == "number" and len(ahead[0].text) == 4
-        )
+        dated = kind_of(ahead[0]) in ("month", "season") or ahead[0].role == "number"
         reason = word.text in ("after", "to", "for") and ahead[0].role not in ("number", "time")
         if at and (
             word.text in ("last", "earlier", "when", ",")

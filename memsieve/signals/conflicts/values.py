@@ -11,26 +11,10 @@ from memsieve.signals.conflicts.words import Word
 
 CALENDAR = frozenset({"weekday", "month", "year", "day", "date", "time", "season"})
 MEASURED = frozenset(f"#{measure}" for measure, _ in MEASURES.values()) | {"#"}
-_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{2,4}")
-_VERSION = re.compile(r"v?\d+(?:\.\w+)*")
+_LITERAL = re.compile(r"(\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{2,4})|(v?\d+(?:\.\w+)*)|.+@.*")
+_LITERAL_KINDS = ("email", "date", "#")  # by the group that matches
 _NOT_UNITS = frozenset({"after", "before", "when", "last", "next", "today", "yesterday", "ago"})
-_BEFORE_YEAR = frozenset(
-    {
-        "in",
-        "before",
-        "after",
-        "between",
-        "since",
-        "of",
-        "from",
-        "until",
-        "during",
-        "the",
-        "a",
-        ",",
-        "and",
-    }
-)
+_BEFORE_YEAR = frozenset("in before after between since of from until during the a , and".split())
 _LONGEST_NUMBER = 24
 
 
@@ -65,10 +49,13 @@ class Value(NamedTuple):
         return f"{longer}.".startswith(f"{shorter}.")  # version 3 includes 3.12
 
 
+def unmatched(values: Sequence[Value], others: Sequence[Value]) -> list[Value]:
+    """The values with which none of the others agrees."""
+    return [value for value in values if not any(map(value.agrees, others))]
+
+
 def kind_of(word: Word) -> str:
     """The kind in the lexicon to which a word belongs, or ""."""
-    if word.text == "may" and word.role == "content":
-        return "month"
     return KINDS[word.term][0] if word.term in KINDS else ""
 
 
@@ -92,8 +79,6 @@ def _value(words: Sequence[Word], at: int, after: str) -> Value | None:
             return _amount(Word("1", "1", "number"), [word], "", after)._replace(terms=(word.term,))
         if word.term in KINDS:
             return Value(*KINDS[word.term], (word.term,), after)
-        if word.text == "may":
-            return Value("month", "may", ("may",), after)
         if word.text in ORDINALS:
             return Value("day", str(ORDINALS[word.text]), (word.term,), after)
         return _name(words[at:], after) if at and (word.capital or word.text in PLACES) else None
@@ -102,7 +87,9 @@ def _value(words: Sequence[Word], at: int, after: str) -> Value | None:
     if word.role == "ordinal":
         return Value("day", word.text, (word.term,), after)
     if word.role == "literal":
-        return Value(_literal_kind(word.text), word.term, (word.term,), after)
+        shape = _LITERAL.fullmatch(word.text)
+        kind = _LITERAL_KINDS[shape.lastindex or 0] if shape else "literal"
+        return Value(kind, word.term, (word.term,), after)
     return None
 
 
@@ -112,14 +99,6 @@ def _name(words: Sequence[Word], after: str) -> Value:
         end += 1
     terms = tuple(word.term for word in words[:end])
     return Value("name", " ".join(word.text for word in words[:end]), terms, after)
-
-
-def _literal_kind(text: str) -> str:
-    if _DATE.fullmatch(text):
-        return "date"
-    if _VERSION.fullmatch(text):
-        return "#"
-    return "email" if "@" in text[1:] else "literal"
 
 
 def _number(words: Sequence[Word], at: int, after: str) -> Value | None:
@@ -183,16 +162,11 @@ def _unit(words: Sequence[Word]) -> str:
 
 
 def _span(amount: float, qualifier: str) -> tuple[float, float]:
-    match qualifier:
-        case "over" | "above" | "after":
-            return math.nextafter(amount, math.inf), math.inf
-        case "under" | "below" | "before":
-            return -math.inf, math.nextafter(amount, -math.inf)
-        case "at_least":
-            return amount, math.inf
-        case "about" | "around":
-            return amount * 0.97, amount * 1.03
-    return amount, amount
+    if qualifier in ("over", "above", "after", "at_least"):
+        return amount if qualifier == "at_least" else math.nextafter(amount, math.inf), math.inf
+    if qualifier in ("under", "below", "before"):
+        return -math.inf, math.nextafter(amount, -math.inf)
+    return (amount * 0.97, amount * 1.03) if qualifier in ("about", "around") else (amount, amount)
 
 
 def _time(word: Word, following: str, after: str) -> Value:

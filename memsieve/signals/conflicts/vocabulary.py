@@ -52,8 +52,7 @@ def stem(word: str) -> str:
     return word
 
 
-# Adverbs that colour a statement without changing it: "thankfully", "seriously".
-ADVERB_ENDINGS = ("fully", "ously", "ably", "itely", "ately", "antly", "ently", "tually")
+_ADVERB_ENDINGS = ("fully", "ously", "ably", "itely", "ately", "antly", "ently", "tually")
 _DERIVING = ("i", "er", "or", "ation", "ion", "at", "ment", "abl", "ship", "ist", "ic")
 _VOWELS = frozenset("aeiouy")
 _grammar, _meanings = load("grammar"), load("meanings")
@@ -67,29 +66,7 @@ REWRITES: dict[str, str] = {
     for phrase in phrases.split()
 }
 PAST: dict[str, str] = dict(pair.split(":") for pair in _grammar["verbs"]["past"].split())
-# Words that the stemmer would confuse with others, or fail to join with their own forms.
-_IRREGULAR = {
-    "doing": "do",
-    "goes": "go",
-    "going": "go",
-    "used": "use",
-    "uses": "use",
-    "using": "use",
-} | {
-    word: word
-    for word in (
-        "evening",
-        "times",
-        "news",
-        "windows",
-        "care",
-        "plane",
-        "engaged",
-        "united",
-        "cater",
-        "wine",
-    )
-}
+_IRREGULAR = dict(pair.split(":") for pair in _grammar["verbs"]["irregular"].split())
 _SYNONYMS = {
     stem(word): stem(group.partition("/")[0])
     for group in _meanings["synonyms"].split()
@@ -117,24 +94,20 @@ def term_set(words: str) -> frozenset[str]:
     return frozenset(map(term_of, words.split()))
 
 
-MANY_VERBS, LIGHT_VERBS, HOLDING_VERBS, ONCE_VERBS, SINGLE_VERBS, _other_verbs = (
-    term_set(_grammar["verbs"][name])
-    for name in ("many", "light", "holding", "once", "single", "other")
-)
-HOSTING_VERBS, LEADING_VERBS = (
-    term_set(_grammar["verbs"][name]) for name in ("hosting", "leading")
-)
-VERBS = MANY_VERBS | LIGHT_VERBS | HOLDING_VERBS | ONCE_VERBS | SINGLE_VERBS | _other_verbs
-OFFICES, SEVERAL, _people, COLLECTIVE, PAYMENT, PAYMENT_TALK = (
-    term_set(_meanings["nouns"][name])
-    for name in ("offices", "several", "people", "collective", "payment", "payment_talk")
-)
-SETTINGS, GENERIC, CLASSES = (
-    term_set(_meanings["nouns"][name]) for name in ("settings", "generic", "classes")
-)
+_verbs = {name: term_set(words) for name, words in _grammar["verbs"].items()}
+_nouns = {name: term_set(words) for name, words in _meanings["nouns"].items()}
+MANY_VERBS, LIGHT_VERBS, HOLDING_VERBS = _verbs["many"], _verbs["light"], _verbs["holding"]
+ONCE_VERBS, SINGLE_VERBS = _verbs["once"], _verbs["single"]
+HOSTING_VERBS, LEADING_VERBS = _verbs["hosting"], _verbs["leading"]
+VERBS = MANY_VERBS | LIGHT_VERBS | HOLDING_VERBS | ONCE_VERBS | SINGLE_VERBS | _verbs["other"]
+OPEN_ENDED = MANY_VERBS - term_set("own write create make")  # a thing has one maker
+KEEPING = term_set("use keep store")
+OFFICES, SEVERAL, COLLECTIVE = _nouns["offices"], _nouns["several"], _nouns["collective"]
+SETTINGS, GENERIC, CLASSES = _nouns["settings"], _nouns["generic"], _nouns["classes"]
+PAYMENT, PAYMENT_TALK = _nouns["payment"], _nouns["payment_talk"]
 VERBAL = {term_of(noun): verb.split() for noun, verb in _grammar["verbal"].items()}
 ABSTAINS = {term_of(diet): term_set(foods) for diet, foods in _meanings["abstains"].items()}
-PEOPLE = OFFICES | SEVERAL | _people
+PEOPLE = OFFICES | SEVERAL | _nouns["people"]
 LIKE, HAVE, USE = map(term_of, ("like", "have", "use"))
 
 _numbers = _grammar["numbers"]
@@ -173,18 +146,14 @@ _FALSE_OPPOSITES = term_set(_meanings["false_opposites"])
 _PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
 
 # Phrases that are read as one word.
-COMPOUNDS = frozenset(
-    word
-    for text in (
-        _meanings["synonyms"],
-        _meanings["opposites"],
-        *_meanings["kinds"].values(),
-        *ROLES,
-    )
-    if "_" in text
-    for word in text.replace("/", " ").replace(":", " ").split()
-    if "_" in word
-) | {"sort_code"}
+_lists = (_meanings["synonyms"], _meanings["opposites"], *_meanings["kinds"].values(), *ROLES)
+_words = " ".join(_lists).replace("/", " ").replace(":", " ").split()
+COMPOUNDS = frozenset(word for word in _words if "_" in word) | {"sort_code"}
+
+
+def is_aside(word: str) -> bool:
+    """Whether an adverb colours a statement without changing it: "thankfully", "seriously"."""
+    return word.endswith(_ADVERB_ENDINGS) and term_of(word) not in OPPOSITES
 
 
 def is_listed(word: str) -> bool:

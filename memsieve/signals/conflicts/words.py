@@ -1,21 +1,14 @@
 """A text as words, each with its term and its role in the sentence."""
 
 import re
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
+from memsieve.signals.conflicts import vocabulary as known
 from memsieve.signals.conflicts.keywords import fold
 from memsieve.signals.conflicts.places import PLACES
-from memsieve.signals.conflicts.vocabulary import (
-    ADVERB_ENDINGS,
-    COMPOUNDS,
-    NUMBERS,
-    OPPOSITES,
-    REWRITES,
-    ROLES,
-    Memo,
-    term_of,
-)
+from memsieve.signals.conflicts.vocabulary import NUMBERS, REWRITES, ROLES, term_of
 
 
 class Word(NamedTuple):
@@ -23,6 +16,10 @@ class Word(NamedTuple):
     term: str
     role: str
     capital: bool = False
+
+    @property
+    def root(self) -> str:
+        return known.root_of(self.term)
 
 
 _TOKEN = re.compile(
@@ -32,7 +29,9 @@ _TOKEN = re.compile(
 _QUANTITY = re.compile(
     r"([$€£]?)(\d[\d,]{0,20}(?:\.\d+)?|\d\d?:\d\d(?::\d\d)?)-?([a-z]{1,8}|%)?\+?"
 )
+_ASIDE = re.compile(r"(?<= )\((?: ?(born [^()]{1,60})|[^()\d]{1,60})\)")
 _LITERAL = re.compile(r"[\d_@#]|\w[./:]\w|^/")
+_SAID = frozenset({"content", "number", "ordinal", "time", "literal", "hedge"})
 _SIGNS = {"$": "dollar", "€": "euro", "£": "gbp", "%": "percent"}
 _CONTRACTIONS = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would", "s": "'s"}
 # With a capital in mid-sentence these are names: "New Relic", "May", "Will".
@@ -43,13 +42,25 @@ _AFTER_IS = frozenset({"negation", "article", "preposition", "change", "time"})
 _MAY_BE_NAMES = frozenset({"filler", "hedge", "auxiliary", "ending_verb"})
 
 
+def said(words: Iterable[Word]) -> list[Word]:
+    """The words that carry meaning."""
+    return [word for word in words if word.role in _SAID]
+
+
+def terms_of(words: Iterable[Word]) -> frozenset[str]:
+    return frozenset([word.term for word in words if word.role in _SAID])
+
+
+def roots_of(words: Iterable[Word]) -> set[str]:
+    return {word.root for word in words}
+
+
 def read_words(text: str) -> list[Word]:
     """The text's words, with contractions opened and set phrases rewritten."""
-    words = list(
-        chain.from_iterable(
-            map(_expansions.__getitem__, _TOKEN.findall(text.replace("$ ", "$").replace(" %", "%")))
-        )
-    )
+    if "(" in text:  # an aside is skipped, unless it gives a date of birth or a figure
+        text = _ASIDE.sub(lambda aside: f"was {aside[1]} and" if aside[1] else "", text)
+    tokens = _TOKEN.findall(text.replace("$ ", "$").replace(" %", "%"))
+    words = list(chain.from_iterable(map(_expansions.__getitem__, tokens)))
     texts = [word.text for word in words]
     read: list[Word] = []
     resume = 0
@@ -69,9 +80,9 @@ def read_words(text: str) -> list[Word]:
             elif word.term == _BEGIN and _BEGINS_ACTIVITY.match(" ".join(texts[at + 1 : at + 2])):
                 continue  # "started running" says "runs"
             elif word.text == "may" and _BESIDE_MONTH.search(
-                " ".join(texts[max(at - 1, 0) : at + 2])
+                " ".join(texts[:at][-1:] + texts[at:][:2])
             ):
-                word = Word("may", "may", "content", True)
+                word = Word("may", "may_month", "content", True)
             elif word.text == "'s" and texts[at + 1 : at + 2] and words[at + 1].role in _AFTER_IS:
                 word = make_word("is")
             read.append(word)
@@ -84,7 +95,7 @@ def make_word(text: str, capital: bool = False) -> Word:
         return Word(str(NUMBERS[text]), str(NUMBERS[text]), "number")
     if text.isdigit() and text.isascii():
         return Word(text, text, "number")
-    adverb = not capital and text.endswith(ADVERB_ENDINGS) and term_of(text) not in OPPOSITES
+    adverb = not capital and known.is_aside(text)
     return Word(text, term_of(text), ROLES.get(text, "filler" if adverb else "content"), capital)
 
 
@@ -113,9 +124,8 @@ def _expand(token: str) -> tuple[Word, ...]:
         if ending == "s" and ROLES.get(root) in ("pronoun", "relative"):
             return make_word(root), make_word("is")
         if ending in _CONTRACTIONS:
-            return *(
-                _expand(token[: token.replace("’", "'").rfind("'")]) if root else ()
-            ), make_word(_CONTRACTIONS[ending])
+            opening = _expand(token[: token.replace("’", "'").rfind("'")]) if root else ()
+            return *opening, make_word(_CONTRACTIONS[ending])
     parts = text.split("-")
     if 1 < len(parts) < 5 and parts[-1].isalpha() and all(part.isalnum() for part in parts):
         if parts[0] == "non":
@@ -127,7 +137,7 @@ def _expand(token: str) -> tuple[Word, ...]:
 
 
 def _index_phrases() -> dict[str, list[tuple[list[str], list[str]]]]:
-    readings = {phrase: phrase for phrase in (*COMPOUNDS, *PLACES)} | REWRITES
+    readings = {phrase: phrase for phrase in (*known.COMPOUNDS, *PLACES)} | REWRITES
     phrases: dict[str, list[tuple[list[str], list[str]]]] = {}
     for phrase in sorted((phrase for phrase in readings if "_" in phrase), key=len, reverse=True):
         parts = [str(NUMBERS.get(part, part)) for part in phrase.split("_")]
@@ -136,4 +146,4 @@ def _index_phrases() -> dict[str, list[tuple[list[str], list[str]]]]:
 
 
 _PHRASES = _index_phrases()
-_expansions = Memo(_expand)
+_expansions = known.Memo(_expand)
