@@ -4,14 +4,10 @@ Every text is sketched. The parser is imported, and run, only for the few that t
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from memsieve.signals.conflicts.keywords import terms
 from memsieve.signals.conflicts.sieve import suspects
 from memsieve.signals.conflicts.vocabulary import Conflict, Kind
-
-if TYPE_CHECKING:
-    from memsieve.signals.conflicts.readings import Reading
 
 __all__ = ["Claim", "Kind", "contradiction", "find_conflicts", "read_claim", "terms"]
 
@@ -30,12 +26,17 @@ class Claim(tuple[str]):
     @property
     def keys(self) -> tuple[str, ...]:
         """Where to file this memory."""
-        return _reading(self).keys_and_probes[0]
+        return self._keys_and_probes()[0]
 
     @property
     def probes(self) -> tuple[str, ...]:
         """Where to look for memories that this one may contradict, the most selective first."""
-        return _reading(self).keys_and_probes[1]
+        return self._keys_and_probes()[1]
+
+    def _keys_and_probes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        from memsieve.signals.conflicts.readings import read_closely
+
+        return read_closely(self.text).keys_and_probes
 
     def __repr__(self) -> str:
         return "Claim(...)"  # the text may be withheld
@@ -64,9 +65,3 @@ def find_conflicts(claims: Sequence[Claim]) -> Iterator[Conflict]:
             from memsieve.signals.conflicts.search import confirm
 
             yield from confirm(groups, texts)
-
-
-def _reading(claim: Claim) -> "Reading":
-    from memsieve.signals.conflicts.readings import read_closely
-
-    return read_closely(claim.text)

@@ -16,9 +16,14 @@ def alike(one: str, other: str, text: str, other_text: str) -> bool:
     if len(gap) > 3 and (len(one) < 7 or gap[1:-1].strip(known) or len(other) > len(one) + 2):
         return False  # more than one name, or two words, differ
     opposed = (DENIAL in one) != (DENIAL in other)
-    if not gap and (opposed or (len(one) < 7 and not VALUES.isdisjoint(one))):
+    described = not VALUES.isdisjoint(one) or (BE in one[1:-1] and one[0] != IT)
+    if not gap and (opposed or (len(one) < 7 and described)):
         return True
-    if len(gap) == 1 and kept > 2 and (opposed or (NUMBER in one and kept < 6)):
+    if (
+        len(gap) == 1
+        and kept > 2 + 2 * (one[0] == IT)
+        and (opposed or (NUMBER in one and kept < 6))
+    ):
         return True
     if kept > 2 and one[len(gap)] in (BE, HAVE) and other.endswith(one.removeprefix(gap)):
         return _one_stretch(text, other_text)  # "Ana is the head of sales"
@@ -40,13 +45,17 @@ def _one_stretch(text: str, other: str) -> bool:
 def same_post(one: str, other: str) -> bool:
     """Whether two texts that name one office or setting may fill it differently."""
     shared, unshared = overlap(one, other)
-    return unshared <= min(shared + 1, 4 if len(one) < 10 else 2) and (BE in one or BE in other)
+    return (
+        unshared <= min(shared + 1, 4 if len(one) < 10 else 2)
+        and BE in one + other
+        and len(one + other) < 30
+    )
 
 
 def same_count(one: str, other: str) -> bool:
     """Whether two texts that count one thing may give two figures for it."""
     shared, unshared = overlap(one, other)
-    return unshared <= min(shared, 2 if shared < 4 else 1) or (shared > 3 and len(one) > 15)
+    return unshared <= min(shared, 2 if shared < 4 else 1) and len(one + other) < 26
 
 
 def overlap(one: str, other: str) -> tuple[int, int]:

@@ -21,18 +21,17 @@ from memsieve.signals.conflicts.sketches import (
 )
 
 _POSSESSIONS = mark.KIND_SYMBOLS | symbols_of(known.PEOPLE) | symbols_of(known.BROADER)
-_OPTIONAL = symbols_of(known.term_set("need person big thing time day year common interest"))
-_OPTIONAL |= WEAK | symbols_of(known.GENERIC)
+_OPTIONAL = symbols_of(known.term_set("need person big thing time day year after know"))
+_OPTIONAL |= WEAK | {mark.FAVORITE} | symbols_of(known.GENERIC)
 _ENJOYING = symbols_of(known.term_set("like eat drink play watch listen"))
 _UNSOUGHT = WEAK | symbols_of(known.term_set("june summer")) | {IT}
 # A cue, the rest of its clause, and the first telling symbol there.
-_CUE = re.compile(
-    rf"([!~^>\n])(?:(?<=\n)|(?=([{mark.any_of(_OPTIONAL - {BREAK})}]{{0,4}}([^|\n]?)[^|\n]{{0,8}})))"
-)
+_PASSED = mark.any_of(_OPTIONAL - {BREAK})
+_CUE = re.compile(rf"([!~^>\n])(?:(?<=\n)|(?=([{_PASSED}]{{0,4}}([^|\n]?)[^|\n]{{0,8}})))")
 _FIRST_PERSON = re.compile(r"\b(?:[Ii]|[Mm]y|[Ww]e|[Oo]ur|[Uu]ser)\b").search
 _SMALL = 2000  # symbols; up to here, counting one is quicker than counting all
 _NEIGHBOURS = 16
-_SHORT = 8  # symbols; in a longer text, "it" points at something that the other text lacks
+_SHORT = 8  # symbols; in a longer text, "I don't know" or "it isn't" denies nothing elsewhere
 
 
 def meetings(lines: str, sketches: list[str], texts: list[str]) -> list[list[int]]:
@@ -43,7 +42,7 @@ def meetings(lines: str, sketches: list[str], texts: list[str]) -> list[list[int
     for cue, after, first in _CUE.findall(lines):
         if cue == "\n":
             at += 1
-        elif not first or count(first) > 1 or cue != DENIAL:
+        elif cue != DENIAL or not first or count(first) > 1:
             symbols = sketches[at]
             before = symbols[: symbols.index(cue + after)].rpartition(BREAK)[2][-12:]
             after = after.partition(IT + BE)[0]
@@ -52,7 +51,6 @@ def meetings(lines: str, sketches: list[str], texts: list[str]) -> list[list[int
                     seekers.append((at, cue, before + after, needs))
     if not seekers:
         return []
-
     rarest = [min(needs, key=count) for *_, needs in seekers]
     holders: dict[str, list[int]] = {part: [] for part in rarest}
     sought = set(rarest)
@@ -85,9 +83,10 @@ def _related(one: str, other: str, text: str, other_text: str) -> bool:
 def _needs(cue: str, before: str, after: str, symbols: str) -> list[set[str]]:
     """Another text must have all of one of these sets, to be contradicted by a clause."""
     if cue == DENIAL:
-        said = set(after) - _OPTIONAL - {IT} or set(after) - WEAK or set(after[:1])
-        vague = said == {IT} and len(symbols) >= _SHORT
-        return [said.union(before) - (_OPTIONAL - said)] if said and not vague else []
+        said = set(after) - _OPTIONAL - {IT}
+        if not said and len(symbols) < _SHORT:  # "does not drink", "tea is not my thing"
+            said = set(before if before.endswith(BE) else after) - WEAK or set(after[:1])
+        return [said.union(before) - (_OPTIONAL - said)] if said else []
     subject = [part for part in before if part not in _UNSOUGHT][-2:]
     rest = [part for part in after if part not in _UNSOUGHT][:2]
     parts = (rest[:1] or subject or after[:1]) if cue == ENDING else subject + rest

@@ -24,7 +24,7 @@ _HOOK = re.compile(
     rf"""[{any_of([*TOPIC_OF, *_POSTS])}*\#\n]  # opening with one class keeps the search fast
     (?: (?<=[{any_of(TOPIC_OF)}\n])
       | (?<=\#) (?<![{_LABELS}]\#) (?![{any_of(TOPIC_OF)}]) {_STRONG}  # a count
-      | (?<=\*) {_SAID_TO_BE} {_STRONG}  # a favourite
+      | (?<=\*) {_SAID_TO_BE} (?![{any_of(symbols_of(["thing"]))}]) {_STRONG}  # a favourite
       | (?<![*\#]) {_SAID_TO_BE}  # an office or a setting
     )""",
     re.VERBOSE,

@@ -41,7 +41,7 @@ _OPEN_SYMBOLS = range(0x1000, 0xD800)
 
 # Each term that the lexicon lists has a symbol of its own. Other terms now and then share one.
 _listed = {known.term_of("have"): HAVE, known.term_of("like"): LIKE}
-_STANDS_FOR = {term: kind for term, (kind, _) in known.KINDS.items()}
+_STANDS_FOR = {term: known.term_of(kind) for term, (kind, _) in known.KINDS.items()}
 _STANDS_FOR |= {term: _STANDS_FOR.get(wider, wider) for term, wider in known.BROADER.items()}
 
 
@@ -61,7 +61,6 @@ def _listed_symbol(name: str) -> str:
     return name if len(name) < 3 else _term_symbol(known.term_of(name), listed=True)
 
 
-_KINDS = {kind for kind, _ in known.KINDS.values()}
 KIND_SYMBOLS = symbols_of(known.KINDS)
 # Symbols that stand for several values.
 VALUES = KIND_SYMBOLS | symbols_of(known.OPPOSITES) | {NUMBER, ORDINAL, PLACE}
@@ -76,7 +75,7 @@ _FIXED: dict[str, str] = {
     **dict.fromkeys(known.ORDINALS, ORDINAL),
     **{it: _listed_symbol(name) for name, row in _file["symbols"].items() for it in row.split()},
 }
-TOPIC_OF = {_term_symbol(it) if it in _KINDS else _FIXED[it]: name for it, name in _CUES.items()}
+TOPIC_OF = {_FIXED[cue]: name for cue, name in _CUES.items()}
 _symbols: dict[bytes, str] = {}
 
 
@@ -105,22 +104,24 @@ def sketch(texts: Sequence[str]) -> str:
 
 
 def _learn(raw: bytes) -> str:
-    symbol = "\n" if raw == _BETWEEN_TEXTS else _read_symbol(raw.decode())
+    word = raw.strip(b",")
+    if raw == _BETWEEN_TEXTS:
+        symbol = "\n"
+    elif word != raw:
+        bare = _symbols.get(word)
+        symbol = (_learn(word) if bare is None else bare) + BREAK * raw.endswith(b",")
+    elif word.isalpha():
+        symbol = _symbol(word.decode())
+    elif b"0" in word or b"," in word:  # versions, addresses and file names count as numbers
+        symbol = NUMBER
+    else:
+        text = fold(word.decode()).strip("“”‘’«»—–…€£")
+        symbol = DENIAL if text.endswith("’t") else text and _symbol(text.partition("’")[0])
     if len(raw) <= _LONGEST_WORD:
         if len(_symbols) >= _MOST_WORDS:
             _symbols.clear()
         _symbols[raw] = symbol
     return symbol
-
-
-def _read_symbol(token: str) -> str:
-    word, pause = token.strip(","), BREAK if token[-1] == "," else ""
-    if "0" in word or "," in word:  # versions, addresses and file names count as numbers
-        return NUMBER + pause
-    if not word.isascii():
-        word = fold(word).strip("“”‘’«»—–…€£")
-        word = "not" if word.endswith("’t") else word.partition("’")[0]
-    return (word and _symbol(word)) + pause
 
 
 def _symbol(word: str) -> str:

@@ -61,12 +61,8 @@ def _same_figure(old: Tally, new: Tally, context: frozenset[str]) -> bool:
         return lasting and bool(
             habit or mine & one.owned & other.owned or (mine and len(shared) > 1)
         )
-    if (
-        unit == "duration"
-        and old.value.span
-        and new.value.span
-        and not 0.05 * old.value.span[0] < new.value.span[0] < 20 * old.value.span[0]
-    ):
+    spans = sorted(it.value.span[0] for it in (old, new) if it.value.span)
+    if unit == "duration" and len(spans) == 2 and spans[1] > 20 * spans[0]:
         return False  # six months of practice, and thirty minutes of it
     if one.hedged or other.hedged:
         return len(shared) > 2 - bool(mine)

@@ -13,6 +13,7 @@ from memsieve.signals.conflicts.vocabulary import Conflict, Memo, is_listed
 _SLOT = re.compile(r"([A-Z0-9](?:(?<=[0-9])[0-9]*|[a-z]+))")
 _ROUGHLY = re.compile(r"(?:about|around|close to) \W?$")  # near numbers then agree
 _FAMILY = 5
+_MOST_SLOTS = 24  # each one that varies costs a parse
 
 _Row = tuple[str, ...]
 _verdict = lru_cache(maxsize=512)(contradicts)
@@ -37,7 +38,8 @@ def settle_templates(crowd: set[int], texts: list[str]) -> Iterator[Conflict]:
     standing: list[tuple[_Row, list[int]]] = []
     mentions: Counter[str] = Counter()
     for shape, members in shapes.items():
-        if len(members) < _FAMILY or any(map(_ROUGHLY.search, shape)):
+        small = len(members) < _FAMILY or len(shape) > 2 * _MOST_SLOTS
+        if small or any(map(_ROUGHLY.search, shape)):
             mentions.update(re.findall(r"\w+", " ".join([texts[at] for at in members]).lower()))
             continue
         crowd.difference_update(members)
@@ -63,12 +65,8 @@ class _Template:
         self._varies = [len(set(column)) > 1 for column in zip(*rows, strict=True)]
         slots = range(len(self._varies))
         self._plain = self._fill((False,) * len(slots))
-        self.naming = [
-            n
-            for n in slots
-            if self._varies[n]
-            and not _verdict(self._plain, self._fill(tuple(n == other for other in slots)))
-        ]
+        changed = {n: self._fill(tuple(n == it for it in slots)) for n in slots if self._varies[n]}
+        self.naming = [n for n, text in changed.items() if not _verdict(self._plain, text)]
         """The slots that say what a text is about, since changing one contradicts nothing."""
 
     def _fill(self, changed: tuple[bool, ...]) -> str:
