@@ -72,8 +72,9 @@ class Reader:
         trust: TrustSource,
         *,
         rehydrating: bool = False,
+        one_pass: bool = False,
     ) -> list[Assessment]:
-        """A search finds much the same rows again and again, so each is read only once."""
+        """Searches keep finding the same rows, so each is remembered, unless this is `one_pass`."""
         batch: list[Assessment] = []
         new: dict[int, tuple[Trust, bool, bytes] | None] = {}
         rated = callable(trust)
@@ -84,7 +85,7 @@ class Reader:
                 score = described.pop("score", None)
                 score = None if score is None else float(score)
                 ceiling = trust(row) if callable(trust) else trust
-                spelt = None if rehydrating else _spelling(described)
+                spelt = None if rehydrating or one_pass else _spelling(described)
                 key = (ceiling, rated, spelt) if spelt else None
                 if key and (known := self._seen.get(key)):
                     memory = known.copy()

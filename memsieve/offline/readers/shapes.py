@@ -47,7 +47,11 @@ def parse(item: Any) -> Any:
 def assess(
     gate: Gate, adapter: Adapter | None, rows: Sequence[Any], trust: TrustSource
 ) -> list[Assessment]:
-    return gate.reader.rows(rows, adapter, trust) if adapter else gate.reader.candidates(rows)
+    return (
+        gate.reader.rows(rows, adapter, trust, one_pass=True)
+        if adapter
+        else gate.reader.candidates(rows)
+    )
 
 
 class Shapes:
