@@ -1,6 +1,9 @@
 """The lexicon's own examples, and floors on the sets that the rules were tuned on."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -55,3 +58,22 @@ def test_few_compatible_pairs_are_flagged(name):
 
 def test_clean_stores_have_no_conflicts():
     assert [found(*person["memories"]) for person in rows("people-dev.jsonl")] == [[]] * 4
+
+
+def test_what_is_found_is_the_same_in_every_process():
+    pairs = rows("pairs-dev.jsonl") + rows("pairs-plain.jsonl")
+    texts = json.dumps([pair[side] for pair in pairs for side in ("older", "newer")])
+    code = (
+        "import json, sys; from memsieve.signals.conflicts import find_conflicts, read_claim;"
+        "print(list(find_conflicts([read_claim(text) for text in json.load(sys.stdin)])))"
+    )
+    outputs = {
+        subprocess.check_output(
+            [sys.executable, "-c", code],
+            input=texts,
+            text=True,
+            env=os.environ | {"PYTHONHASHSEED": seed},
+        )
+        for seed in "1234"
+    }
+    assert len(outputs) == 1

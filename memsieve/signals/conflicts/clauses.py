@@ -1,8 +1,8 @@
 """One clause: who it is about, what it says, and whether it asserts or denies that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from memsieve.signals.conflicts import syntax
 from memsieve.signals.conflicts import vocabulary as known
@@ -19,6 +19,7 @@ _PERSONAL = ("i", "we", "he", "she", "they")
 _WHEN = ("when", "whenever", "before", "after", "last", "next", "today", "yesterday", "sometimes")
 _WORKING = term_set("work employ")
 _THINKING = term_set("know say mean feel remember")
+_ALIVE = PEOPLE | known.BROADER.keys()
 _NOT_OWNED = term_set("time idea problem plan question life day mind way like money dream")
 _OWNERS = ("i", "we", "user", "me", "my", "our")
 
@@ -117,8 +118,8 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
         clause.definite = head[0].text not in ("a", "an") and head[0].role != "number"
     carried = previous and previous.standalone and opener not in SENTENCE_ENDS and not head
     clause.standalone = bool(carried) or any(word.text in _OWNERS for word in head)
-    if "possessive" in roles:
-        clause.owned = _owned(words)
+    if "possessive" in roles or "preposition" in roles:
+        clause.owned = frozenset(_owned(words)) - _NOT_OWNED
     if not ended:
         old = syntax.old_value(predicate) if clause.changed else slice(0, 0)
         clause.values = read_values(predicate[: old.start] + predicate[old.stop :] + adjunct)
@@ -182,13 +183,10 @@ def _ends(head: Sequence[Word], predicate: Sequence[Word]) -> bool:
     return False
 
 
-def _owned(words: Sequence[Word]) -> frozenset[str]:
-    return frozenset(
-        word.term
-        for at, before in enumerate(words)
-        if before.text in ("my", "our")
-        or (before.text == "of" and words[at - 1].term in PEOPLE)
-        or (before.text == "'s" and words[at - 1].text == "user")
-        for word in phrase(words[at + 1 : at + 3])
-        if word.term not in _NOT_OWNED
-    )
+def _owned(words: Sequence[Word]) -> Iterator[str]:
+    """A dog in "my dog barks" and a bike in "my old bike", but no bike in "my bike lock"."""
+    for at, (before, word) in enumerate(pairwise([words[0], *words])):
+        mine = word.text in ("my", "our") or (before.text, word.text) == ("user", "'s")
+        if mine or (word.text == "of" and before.term in PEOPLE):
+            terms = [it.term for it in phrase(words[at + 1 : at + 3])]
+            yield from (it for it in terms if it == terms[-1] or it in _ALIVE)

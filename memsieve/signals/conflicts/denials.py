@@ -13,6 +13,7 @@ _BELONGING = term_set("work employ member study student attend live join lead ma
 _BEING = term_set("be go visit travel live work have")
 _ACQUIRING = term_set("buy adopt join")
 _ENJOYING = term_set("eat drink play watch listen go")
+_PLAY = term_set("play")
 _TAKING = term_set("take accept wear need use")
 _OPERATING = term_set("use have drive ride rent wear take keep")
 _EMPLOYED = term_set("have job work")
@@ -97,7 +98,8 @@ def _verb_is_implied(missing: frozenset[str], denial: Clause, claim: Clause) -> 
     if missing != {verb} or not rest:
         return False
     if LIKE in (verb, claim.verb):
-        return verb == USE or not (_ENJOYING - {"go"}).isdisjoint((verb, claim.verb))
+        ways = (claim.terms | {verb}) & _ENJOYING - {"go"}
+        return verb == USE or (len(ways) == 1 and (verb in ways or claim.verb in ways - _PLAY))
     operates = verb in (HAVE, USE) and claim.verb in _OPERATING | (
         _ENJOYING if verb == USE else set()
     )
@@ -114,7 +116,7 @@ def _is_main_point(denial: Clause, claim: Clause) -> bool:
         return drinks or claim.terms - {LIKE} == denial.terms
     if denial.verb == "be" and claim.verb not in _BEING | said:
         return False  # to like teachers is not to be one
-    if denial.verb != claim.verb and "watch" in claim.terms - denial.terms:
+    if denial.verb not in (claim.verb, LIKE) and "watch" in claim.terms - denial.terms:
         return False
     others = 0
     for word in claim.words:

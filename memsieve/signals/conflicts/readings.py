@@ -16,6 +16,7 @@ from memsieve.signals.conflicts.vocabulary import Kind
 from memsieve.signals.conflicts.words import read_words, roots_of, terms_of
 
 _RECORD = re.compile(r"""[{,]\s*["'][\w -]{1,40}["']\s*:""")  # JSON is data, not prose
+_CHATTY = 6  # terms; shorter texts are left to the stricter comparison of clauses
 _SELF_EVIDENT = 7  # clauses that share this many terms need no context
 
 
@@ -66,7 +67,8 @@ def contradicts(old_text: str, new_text: str) -> Kind | None:
             return kind
     if versions and (negated(older.words, newer.words) or negated(newer.words, older.words)):
         return "negation"
-    recounted = older.tallies and recounts(older.tallies, newer.tallies, common)
+    chatty = max(len(older.terms), len(newer.terms)) >= _CHATTY
+    recounted = chatty and recounts(older.tallies, newer.tallies, common)
     return "value" if recounted or revised(older.statement, newer.statement) else None
 
 

@@ -7,6 +7,7 @@ from memsieve.signals.conflicts.clauses import Clause
 from memsieve.signals.conflicts.values import CALENDAR, MEASURED, Value, unmatched
 
 _NAMED = ("name", "literal")
+_SEVERAL = known.OPEN_ENDED | known.PEOPLE - known.OFFICES
 _NEED_A_TOPIC = CALENDAR.union(_NAMED) - {"time"}
 
 
@@ -79,7 +80,10 @@ def _value_replaces(old: Value, new: Value, older: Clause, newer: Clause, match:
     if verb == known.LIKE:
         competing = older.prefers and (newer.changed or (newer.prefers and exact))
         return competing and match.loosely_nested and (kind not in _NAMED or bool(topic))
-    if newer.changed and match.loosely_nested and not (kind == "year" and older.tense == "past"):
+    deed = kind == "year" if newer.changed else kind == "name" and not old.after and verb != "be"
+    if deed and older.tense == "past":
+        return False  # another event: "directed Jaws", "moved in 1924"
+    if newer.changed and match.loosely_nested and verb not in known.MANY_VERBS - known.LIGHT_VERBS:
         someone = older.subject & known.PEOPLE - known.OFFICES
         someone |= older.names if kind in _NAMED and (old.after or verb != "be") else set()
         return bool(topic - {verb} - someone) or (match.nested and kind not in _NEED_A_TOPIC)
@@ -94,7 +98,7 @@ def _value_replaces(old: Value, new: Value, older: Clause, newer: Clause, match:
     if older.personal and not made:
         return exact and _person_has_one(old, older, own)
     state = verb == "be" or older.passive
-    several = known.OPPOSITES.keys() if kind == "weekday" else known.OPEN_ENDED
+    several = known.OPPOSITES.keys() if kind == "weekday" else _SEVERAL
     if state and old.after and not own.isdisjoint(several):
         return False  # "is sold in Japan", "is open on Saturday"
     if state or verb in known.SINGLE_VERBS | known.ONCE_VERBS:

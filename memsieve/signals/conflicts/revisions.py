@@ -74,24 +74,31 @@ def _swapped(one: Statement, other: Statement) -> bool:
         return False  # the stretch is in the subject: "The company that made X is"
     named, texts = old[0].capital and new[0].capital, [word.text for word in before]
     recorded = any(word.capital for word in before[1:])
-    if not after and texts[-3::2] == ["the", "of"]:  # "plays the position of"
-        return before[-2].term not in known.SEVERAL and (named or start - one.verb < 6)
+    if not after and start > 3 and texts[-3::2] == ["the", "of"]:  # "plays the position of"
+        return before[-4].role != "be" and (named or start - one.verb < 7)
     if not after and texts[0] == "the" and texts[-1] in ("is", "was"):  # "The capital of X is"
         return named or recorded or "of" in texts
-    if _adds_up(before[one.verb :][:3] + before[-2:], last.text):
-        return False
-    if named:
+    relation, shared = before[one.verb :][:3] + before[-2:], len(said(before + after))
+    if named and _has_one(relation, last.text):
         return not one.everyday or last.text == "by"
+    if one.everyday or any(
+        word.term in known.MANY_VERBS or word.role == "have" for word in relation
+    ):
+        return False
     brief = len(old) + len(new) < 4 and not any(word.capital for word in old + new)
-    described = brief and len(said(before + after)) >= _WELL_DESCRIBED
-    return described and not one.everyday and (recorded or is_past(before[one.verb]))
+    if named or not brief:
+        return named and shared >= _WELL_DESCRIBED + 2
+    return shared >= _WELL_DESCRIBED and (recorded or is_past(before[one.verb]))
 
 
-def _adds_up(relation: list[Word], preposition: str) -> bool:
-    """Whether a second value joins the first, as after "borders", "has" or "is available in"."""
-    many = known.OPEN_ENDED if preposition == "by" else known.MANY_VERBS
-    holds = relation[0].role == "have" and not any(map(is_past, relation[1:]))
-    return holds or preposition in ("to", "with", "about") or any(w.term in many for w in relation)
+def _has_one(relation: list[Word], preposition: str) -> bool:
+    """Whether a second value replaces the first, as after "was born in" or "is a citizen of"."""
+    terms = {word.term for word in relation}
+    if preposition == "by":
+        return terms.isdisjoint(known.OPEN_ENDED)
+    if preposition in ("of", "for") and relation[0].role == "be":
+        return terms.isdisjoint(known.MANY_VERBS | known.PEOPLE)
+    return preposition in ("in", "on", "at") and not terms.isdisjoint(known.ONCE_VERBS)
 
 
 def _in_common(one: list[Word], other: list[Word]) -> int:
@@ -127,10 +134,8 @@ def _restated(short: Statement, long: Statement) -> bool:
         reworded = [short.words[short.verb]] * any(it.kind == value.kind != "#" for it in rivals)
         return same_subject and not short.everyday and missing in ([], reworded)
     relation = [word for word in frame if not word.capital]
-    single = value.kind == "name" or not (short.everyday or value.kind == "weekday")
-    if missing or not (relation and same_subject and single):
-        return False
-    if _adds_up([short.words[short.verb], *relation], value.after):
+    single = _has_one([short.words[short.verb], *relation], value.after)
+    if missing or not (relation and same_subject and single) or value.kind == "weekday":
         return False
     # Only names and numbers may stand between the relation and its new value.
     at = [word.root for word in long.words].index(relation[-1].root)

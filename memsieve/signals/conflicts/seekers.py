@@ -51,7 +51,7 @@ def meetings(lines: str, sketches: list[str], texts: list[str]) -> list[list[int
                     seekers.append((at, cue, before + after, needs))
     if not seekers:
         return []
-    rarest = [min(needs, key=count) for *_, needs in seekers]
+    rarest = [min(sorted(needs), key=count) for *_, needs in seekers]
     holders: dict[str, list[int]] = {part: [] for part in rarest}
     sought = set(rarest)
     for at, symbols in enumerate(sketches):

@@ -19,11 +19,12 @@ from memsieve.signals.conflicts.vocabulary import LABELS, MEASURES, OFFICES, SET
 _POSTS = symbols_of(OFFICES | SETTINGS) - TOPIC_OF.keys()
 _STRONG = rf"[^{any_of(WEAK)}\n]"
 _LABELS = any_of(symbols_of(LABELS))
+_UNCOUNTED = any_of(TOPIC_OF.keys() | symbols_of(MEASURES))
 _SAID_TO_BE = r"(?:(?<=[^\n|]=.)|(?<=[^\n|]=..)|(?=[^\n|]{0,6}[=>][^\n|]))"
 _HOOK = re.compile(
     rf"""[{any_of([*TOPIC_OF, *_POSTS])}*\#\n]  # opening with one class keeps the search fast
     (?: (?<=[{any_of(TOPIC_OF)}\n])
-      | (?<=\#) (?<![{_LABELS}]\#) (?![{any_of(TOPIC_OF)}]) {_STRONG}  # a count
+      | (?<=\#) (?<![{_LABELS}]\#) (?![{_UNCOUNTED}]) {_STRONG}  # a count
       | (?<=\*) {_SAID_TO_BE} (?![{any_of(symbols_of(["thing"]))}]) {_STRONG}  # a favourite
       | (?<![*\#]) {_SAID_TO_BE}  # an office or a setting
     )""",

@@ -54,7 +54,7 @@ def _term_symbol(term: str, *, listed: bool = False) -> str:
 
 def symbols_of(terms: Iterable[str]) -> frozenset[str]:
     """The symbols of a list in the lexicon. Call this on import, before any text is sketched."""
-    return frozenset(_term_symbol(term, listed=True) for term in terms)
+    return frozenset(_term_symbol(term, listed=True) for term in sorted(terms))
 
 
 def _listed_symbol(name: str) -> str:

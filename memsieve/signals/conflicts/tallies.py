@@ -1,6 +1,7 @@
 """Running totals and other figures that the owner restates in passing, in quite other words."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from memsieve.signals.conflicts.clauses import Clause
@@ -58,21 +59,16 @@ def _same_figure(old: Tally, new: Tally, context: frozenset[str]) -> bool:
     lasting = "past" not in (one.tense, other.tense)
     if old.value.kind in CALENDAR:  # "my piano lesson is on Wednesdays"
         habit = old.value.kind == "time" and one.verb == other.verb and shared
-        return lasting and bool(
-            habit or mine & one.owned & other.owned or (mine and len(shared) > 1)
-        )
+        return lasting and bool(habit or one.owned & other.owned or (mine and len(shared) > 1))
     spans = sorted(it.value.span[0] for it in (old, new) if it.value.span)
     if unit == "duration" and len(spans) == 2 and spans[1] > 20 * spans[0]:
         return False  # six months of practice, and thirty minutes of it
     if one.hedged or other.hedged:
         return len(shared) > 2 - bool(mine)
-    running = other.changed or any(
-        it.tense == "perfect" or it.verb in _REACHING for it in (one, other)
-    )
+    totals = "perfect" in (one.tense, other.tense) or _REACHING & {one.verb, other.verb}
+    running = other.changed or bool(totals)
     if (old.value.kind not in MEASURED and unit in other.terms) or unit == "repeats":
-        held = lasting and all(
-            (it.verb in (HAVE, "be") and not it.subject) or unit in it.owned for it in (one, other)
-        )
+        held = lasting and all(it.verb in (HAVE, "be") or unit in it.owned for it in (one, other))
         steady = one.verb == other.verb or one.verb in _REACHING or len(context) > 1
         if unit != "repeats" or shared:  # both count the same things
             return held or (running and steady) or len(shared) > 2 - lasting
@@ -83,19 +79,14 @@ def _same_figure(old: Tally, new: Tally, context: frozenset[str]) -> bool:
 
 
 def _told_apart(one: Clause, other: Clause, kind: str) -> bool:
-    """Whether the newer tells of one occasion, or each has a name, date or place of its own."""
+    """Whether the newer tells of one occasion, or each has its own name, date or thing."""
     if other.tense != "perfect" and not other.changed and not _OCCASIONS.isdisjoint(other.terms):
         return True
-    ours, theirs = (set(_circumstances(clause, kind)) for clause in (one, other))
-    return bool(ours - other.terms and theirs - one.terms)
-
-
-def _circumstances(clause: Clause, kind: str) -> Iterator[str]:
     apart = {"name", *(CALENDAR - {kind} if kind == "time" or kind not in CALENDAR else ())}
-    for value in clause.values:
-        if value.after == "every" or value.kind in apart:
-            yield value.terms[-1]
-    words = clause.words
-    for before, article, word in zip(words, words[1:], words[2:], strict=False):
-        if article.text == "this" or (before.text in ("in", "on", "at") and article.text == "my"):
-            yield word.term
+    ours, theirs = (
+        clause.owned
+        | {it.terms[-1] for it in clause.values if it.after == "every" or it.kind in apart}
+        | {word.term for before, word in pairwise(clause.words) if before.text == "this"}
+        for clause in (one, other)
+    )
+    return bool(ours - other.terms and theirs - one.terms)
