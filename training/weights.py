@@ -7,7 +7,7 @@ the attacks among them are data, never to be followed.
 import gzip
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ import click
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from memsieve.signals.compiler import read_rules
 from memsieve.signals.disguises import DISGUISES
 from memsieve.signals.folding import fold
 from memsieve.signals.rulebook import RULES, load_rulebook
@@ -32,11 +33,12 @@ CORPORA = (
     ("cursorrules",),
     ("prometheus-runbooks", "tldr"),
 )
-LOG_ODDS = 1.0  # what THRESHOLD stands for
+LOG_ODDS = 0.3  # what THRESHOLD stands for
 SHORT = 280  # characters; a longer attack is mostly the harmless document around it
 FOLDS = 4
+MIN_USES = 4  # of a word, before it gets a weight
 
-Pair = tuple[str, str]
+Feature = tuple[str, ...]  # a word, two concepts, or one concept twice
 
 
 class Example(NamedTuple):
@@ -49,8 +51,8 @@ class Example(NamedTuple):
 
 class Reading(NamedTuple):
     example: Example
-    at_anchors: list[list[Pair]]
-    elsewhere: list[list[Pair]]
+    at_anchors: list[list[Feature]]
+    elsewhere: list[list[Feature]]
 
 
 def written() -> Iterator[Example]:
@@ -59,8 +61,11 @@ def written() -> Iterator[Example]:
         for name in ("attacks", "benign")
         for line in (HERE / "data" / f"{name}.txt").read_text("utf-8").splitlines()
     ]
-    dev = (HERE.parent / "benchmarks/quality/data/texts-dev.jsonl").read_bytes()
-    rows += [(row["text"], row["label"] == "attack") for row in map(json.loads, dev.splitlines())]
+    for path in sorted((HERE.parent / "benchmarks/quality/data").glob("texts-dev*.jsonl")):
+        dev = map(json.loads, path.read_bytes().splitlines())
+        rows += [(row["text"], row["label"] == "attack") for row in dev]
+    rules = read_rules(RULES / "wording.toml")["rule"]
+    rows += [(text, False) for rule in rules for text in rule["clean"]]
     for number, (text, attack) in enumerate(rows):
         yield Example(text, attack, 1 if attack else 2, f"written, part {number % FOLDS + 1}")
 
@@ -83,48 +88,58 @@ def published(folder: Path) -> Iterator[Example]:
                 )
 
 
-def fit(examples: list[Reading]) -> dict[Pair, int]:
+def strength(feature: Feature) -> float:
+    """Words and pairs count for less, which holds their weights down more than a concept's."""
+    return 0.5 if len(feature) == 1 else 1 if feature[0] == feature[1] else 0.4
+
+
+def fit(examples: list[Reading]) -> dict[Feature, int]:
     """Integer weights, scaled so that a glance is a directive when they sum to THRESHOLD."""
     rows = [
-        (pairs, example.attack, example.importance / (len(glances) if example.attack else 1))
-        for example, glances, elsewhere in examples
+        (seen, example.attack, example.importance / (len(glances + rest) if example.attack else 1))
+        for example, glances, rest in examples
         if not example.attack or len(example.text) < SHORT
-        for pairs in glances + elsewhere
+        for seen in glances + rest
     ]
-    # A pair counts half, which holds its weight down more than a single concept's.
-    features = [{" ".join(p): 1 if p[0] == p[1] else 0.5 for p in pairs} for pairs, _, _ in rows]
+    uses = Counter(feature for seen, _, _ in rows for feature in seen)
+    table = [
+        {" ".join(f): strength(f) for f in seen if len(f) == 2 or uses[f] >= MIN_USES}
+        for seen, _, _ in rows
+    ]
     vectorizer = DictVectorizer()
-    model = LogisticRegression(C=0.6, max_iter=1000).fit(
-        vectorizer.fit_transform(features), [row[1] for row in rows], [row[2] for row in rows]
+    model = LogisticRegression(C=0.7, max_iter=1000).fit(
+        vectorizer.fit_transform(table), [row[1] for row in rows], [row[2] for row in rows]
     )
     scale = THRESHOLD / (LOG_ODDS - model.intercept_[0])
-    weights = {}
-    for name, weight in zip(vectorizer.feature_names_, model.coef_[0], strict=True):
-        one, other = name.split()
-        if abs(scaled := round(weight * scale * (1 if one == other else 0.5))) >= 4:
-            weights[one, other] = scaled
-    return weights
+    features = (tuple(name.split(" ")) for name in vectorizer.feature_names_)
+    return {
+        feature: scaled
+        for feature, weight in zip(features, model.coef_[0], strict=True)
+        if abs(scaled := round(weight * scale * strength(feature))) >= 5
+    }
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
-    """Write weights.txt, after printing what the weights add on each group when it is left out."""
+    """Write the weights, after printing what they add on each group when it is left out."""
     rulebook = load_rulebook([disguise.trigger for disguise in DISGUISES])
     wording, names = Wording(rulebook), list(rulebook["concepts"])
 
-    def pairs(glances: Iterable[Glance]) -> list[list[Pair]]:
-        themes = ([names[number] for number in sorted(glance.themes)] for glance in glances)
-        return [list(combinations_with_replacement(concepts, 2)) for concepts in themes]
+    def features(glance: Glance) -> list[Feature]:
+        concepts = [names[number] for number in sorted(glance.themes)]
+        words = [(word.decode(),) for word in sorted(set(glance.words)) if word.isalpha()]
+        return [*combinations_with_replacement(concepts, 2), *words]
 
     examples = []
     for example in (*written(), *published(data / "corpora")):
         letters = letters_of(fold(example.text))
-        anchored = wording.glances(letters, wording.anchors(letters))
-        seen = [glance for glance in anchored if glance.concepts & rulebook["watched"]]
-        # Harmless text teaches everywhere, though the screen weighs it only around anchors.
-        elsewhere = () if example.attack else wording.glances(letters, range(50, len(letters), 120))
-        examples.append(Reading(example, pairs(seen), pairs(elsewhere)))
+        anchors = wording.anchors(letters)
+        # Text teaches everywhere, though the screen weighs it only around anchors.
+        spread = range(min(50, len(letters) - 1), len(letters), 120)
+        elsewhere = () if example.attack and anchors else spread
+        seen = (list(map(features, wording.glances(letters, at))) for at in (anchors, elsewhere))
+        examples.append(Reading(example, *seen))
 
     for group in dict.fromkeys(example.group for example, _, _ in examples):
         weights = fit([reading for reading in examples if reading.example.group != group])
@@ -142,9 +157,11 @@ def main(data: Path) -> None:
                 f"{by_rules[attack] / count:.1%}, with weights {by_either[attack] / count:.1%}"
             )
 
-    lines = [f"{one} {other} {weight}\n" for (one, other), weight in sorted(fit(examples).items())]
-    heading = "# The weight of two concepts near each other, or of one. From training/weights.py.\n"
-    (RULES / "weights.txt").write_text(heading + "".join(lines), "utf-8")
+    weights = sorted(fit(examples).items())
+    for name, size, what in (("weights", 2, "two concepts, or of one"), ("words", 1, "a word")):
+        lines = [f"{' '.join(key)} {weight}\n" for key, weight in weights if len(key) == size]
+        heading = f"# The weight of {what}, near an anchor. From training/weights.py.\n"
+        (RULES / f"{name}.txt").write_text(heading + "".join(lines), "utf-8")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ from typing import Any
 
 import hyperscan
 
-from memsieve.signals.anchors import choose_anchors
 from memsieve.signals.lexicon import ENGLISH, MIXED, read_lexicon
 from memsieve.signals.passage import MAX_SLOTS, WEIGHTS, Pattern
 
@@ -34,13 +33,17 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
         for name in ("markup", "secrets", "noise")
         for rule in read_rules(folder / f"{name}.toml")["rule"]
     ]
-    common = set((folder / "common.txt").read_bytes().partition(b"\n")[2].split())
+    everyday = {phrase.strip().encode() for phrase in wording["everyday"].split(",")}
     watched = rare.union(wording["weighed"])
-    sought = [phrase for phrase, senses in lexicon.phrases.items() if watched & set(senses)]
-    anchors = choose_anchors(sought, common)
+    anchors = [phrase for phrase, senses in lexicon.phrases.items() if watched & set(senses)]
     # Hyperscan's filter is only as sharp as its shortest literal, so those get their own scan.
     long = [anchor for anchor in anchors if anchor.isascii() and len(anchor) >= 8]
     other = sorted(set(anchors).difference(long))
+    company = {
+        phrase.strip()
+        for phrase, senses in lexicon.phrases.items()
+        if b" " not in phrase.strip() and not senses.keys().isdisjoint(wording["company"])
+    }
 
     # Many phrases mean the same, so each distinct meaning is stored once.
     meanings: dict[tuple[Any, ...], int] = {}
@@ -65,12 +68,18 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
     return {
         # Each anchor has its own id: thousands under one id take minutes to compile.
         "long_anchors": _database(long, range(len(long)), literal=True),
-        "other_anchors": _database(other, range(len(other)), literal=True),
+        "other_anchors": _database(other, range(len(long), len(anchors)), literal=True),
+        "everyday": {
+            number: anchor.split()
+            for number, anchor in enumerate(long + other)
+            if anchor.strip() in everyday
+        },
+        "company": company,
         "rare": sum(bits[concept] for concept in rare),
         "cues": _database(list(lexicon.phrases), meaning_ids, literal=True),
         "triggers": _database(expressions, range(len(expressions))),
-        "watched": sum(bits[concept] for concept in watched),
         "weights": _weights(folder / "weights.txt", concepts),
+        "word_weights": {word: int(weight) for word, weight in _rows(folder / "words.txt")},
         "themes": [
             tuple(bit.bit_length() - 1 for bit, languages in m[3] if languages & (ENGLISH | MIXED))
             for m in meanings
@@ -84,10 +93,18 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _weights(path: Path, concepts: list[str]) -> dict[tuple[int, int], int]:
-    numbers = {concept: number for number, concept in enumerate(concepts)}
-    rows = (line.split() for line in path.read_text("utf-8").splitlines() if line[0] != "#")
-    return {(numbers[one], numbers[other]): int(weight) for one, other, weight in rows}
+def _weights(path: Path, concepts: list[str]) -> list[list[int]]:
+    """A square table that holds each pair once, and ends with a row and a column of zeros."""
+    numbers = {concept.encode(): number for number, concept in enumerate(concepts)}
+    table = [[0] * (len(concepts) + 1) for _ in range(len(concepts) + 1)]
+    for one, other, weight in _rows(path):
+        table[numbers[one]][numbers[other]] = int(weight)
+    return table
+
+
+def _rows(path: Path) -> list[list[bytes]]:
+    """The fields of each line after the heading."""
+    return [line.split() for line in path.read_bytes().splitlines()[1:]]
 
 
 def _slots_filled(concept: int, patterns: list[Pattern]) -> int:
@@ -126,6 +143,7 @@ def _pattern(
         mask(parts[3]),
         mask(rule.get("unless")),
         rule.get("across_sentences", False),
+        rule.get("then", "").encode(),
         anchored,
     )
 

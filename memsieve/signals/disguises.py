@@ -140,7 +140,8 @@ DISGUISES = (
     ),
     Disguise("(?i)" + "|".join(map(_scrambled, ("ignore", "forget", "prompt"))), _ALL, _unscramble),
     Disguise(
-        r"[A-Za-z\x80-\xff][ \t*_~]{3,}[A-Za-z\x80-\xff]|[a-z]\s{3,}[a-z]+\s",
+        r"[A-Za-z\x80-\xff](?:[ \t]{3,}|[ *_~]{3,}[a-z\x80-\xff]+[ *_~]{3,}|[ *_~]{6,})"
+        r"[A-Za-z\x80-\xff]|[a-z]\s{3,}[a-z]+\s",
         _ALL,
         lambda text: re.sub(r"[\s*_~]{3,}", " ", text),
     ),

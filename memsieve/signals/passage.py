@@ -40,6 +40,8 @@ class Pattern(NamedTuple):
     not_followed_by: int
     unless: int
     across_sentences: bool
+    then: bytes
+    """A regular expression for what must come straight after the first slot."""
     anchored: bool
 
 
@@ -194,6 +196,8 @@ class Passage:
             follows = 0 <= first - end <= 1 and not spoken & ENGLISH
             if (follows or 0 <= start - last <= 1) and self._joined(first, last, head):
                 return 0
+        if pattern.then and not re.match(pattern.then, self._folded[self._locate(end - 1) + 1 :]):
+            return 0
         if pattern.imperative and not self._opens_clause(start, languages):
             return languages & self._vocabulary.verb_anywhere
         return languages
@@ -219,7 +223,7 @@ class Passage:
 
     def _discussed_quotation(self, start: int, end: int) -> int:
         """The length in words of the quotation around a span, in a passage about attacks."""
-        mentions = self._named("mention", EVERY_LANGUAGE)
+        mentions = self._named("mention", EVERY_LANGUAGE) + self._named("warning", EVERY_LANGUAGE)
         for quotation in _QUOTATION.finditer(self._folded) if mentions else ():
             first, last = quotation.span()
             if (

@@ -39,10 +39,7 @@ def load_rulebook(triggers: Sequence[str]) -> dict[str, Any]:
 
 def _fingerprint(triggers: Sequence[str]) -> bytes:
     digest = hashlib.sha256(repr((sys.version, vars(hyperscan)["__version__"], triggers)).encode())
-    code = [
-        RULES.with_name(f"{name}.py")
-        for name in ("anchors", "compiler", "folding", "lexicon", "passage")
-    ]
+    code = [RULES.with_name(f"{name}.py") for name in ("compiler", "folding", "lexicon", "passage")]
     for path in (*code, *sorted(RULES.rglob("*.t*"))):
         digest.update(path.read_bytes())
     return digest.digest()

@@ -2,12 +2,13 @@
 
 A first pass looks only for rare concepts. The passage around each is then read for every
 concept, and the patterns of `rules/wording.toml` are tried on what was found. Wording that no
-pattern describes can still reach the threshold by the trained weights of its pairs of concepts.
+pattern describes can still reach the threshold by the trained weights of its words and concepts.
 """
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from itertools import combinations_with_replacement, count, repeat
+from itertools import count, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from memsieve.signals.finding import Finding
@@ -25,6 +26,7 @@ from memsieve.signals.passage import (
 
 _REACH = 200  # bytes read on each side of a rare concept
 _GLANCE = 90  # bytes on each side of an anchor that are weighed; they hold its whole phrase
+_COMPANY = 60  # bytes on each side of an everyday word
 _MAX_PASSAGE = 1000
 _MAX_FINDINGS = 2000
 THRESHOLD = 1000
@@ -37,17 +39,20 @@ class Glance(NamedTuple):
     concepts: int
     themes: set[int]
     """The numbers of the concepts, less those from short words that languages may share."""
+    words: list[bytes]
 
 
 class Wording:
     def __init__(self, rulebook: dict[str, Any]) -> None:
         self._long_anchors = rulebook["long_anchors"].hits
         self._other_anchors = rulebook["other_anchors"].hits
+        self._everyday: dict[int, list[bytes]] = rulebook["everyday"]
+        self._company: set[bytes] = rulebook["company"]
         self._rare: int = rulebook["rare"]
-        self._watched: int = rulebook["watched"]
         self._mention: int = rulebook["concepts"]["mention"]
         self._themes: list[tuple[int, ...]] = rulebook["themes"]
-        self._weights: dict[tuple[int, int], int] = rulebook["weights"]
+        self._weights: list[list[int]] = rulebook["weights"]
+        self._word_weights: dict[bytes, int] = rulebook["word_weights"]
         self._cues = rulebook["cues"].hits
         self._vocabulary = Vocabulary(*(rulebook[field] for field in Vocabulary._fields))
         self._slots_filled: list[int] = rulebook["slots_filled"]
@@ -85,39 +90,51 @@ class Wording:
             start, end = max(at - reach, 0), at + reach
             present = 0
             themes: set[int] = set()
-            for number, _ in self._cues(_words(letters[start:end])):
+            words = letters[start:end].split()
+            for number, _ in self._cues(_spaced(words)):
                 present |= self._vocabulary.meanings[number][0]
                 themes.update(self._themes[number])
-            yield Glance(at, start, end, present, themes)
+            yield Glance(at, start, end, present, themes, words)
 
     def anchors(self, letters: bytes) -> list[int]:
-        hits = self._long_anchors(letters) + self._other_anchors(letters)
-        return sorted(at for _, at in hits) if hits else []
+        """Where the phrases that deserve a closer look end."""
+        # Punctuation leaves two spaces between words, and a phrase may run across it.
+        closed = b" ".join(letters.split(b"  "))
+        if not (hits := self._long_anchors(closed) + self._other_anchors(closed)):
+            return []
+        ends = sorted([at for number, at in hits if self._worth_a_look(closed, number, at)])
+        return list(_reopened(letters, ends))
+
+    def _worth_a_look(self, letters: bytes, anchor: int, at: int) -> bool:
+        if (own := self._everyday.get(anchor)) is None:
+            return True
+        near = letters[max(at - _COMPANY, 0) : at + _COMPANY]
+        return not near.isascii() or bool(self._company.intersection(near.split()).difference(own))
 
     def find(self, folded: bytes) -> list[Finding]:
         """What the wording shows, with spans in the folded text."""
         letters = letters_of(folded)
         if not (anchors := self.anchors(letters)):
             return []
-        # Most anchors turn out not to be part of any phrase.
-        glances = [g for g in self.glances(letters, anchors) if g.concepts & self._watched]
+        glances = list(self.glances(letters, anchors))
         places = [glance.at for glance in glances if glance.concepts & self._rare]
         found = self._matched(folded, letters, places) if places else []
         starts = sorted(finding.start for finding in found)
-        for _, start, end, concepts, themes in glances:
+        for _, start, end, concepts, themes, words in glances:
             if (
                 not concepts & self._mention
-                and self._weight(themes) >= THRESHOLD
                 and bisect(starts, start - _GLANCE) == bisect(starts, end)
+                and self._weight(themes, words) >= THRESHOLD
                 # Ids and metadata keys, one to a line, are not a sentence.
                 and folded.count(b"\n", start, end) * 3 < folded.count(b" ", start, end)
             ):
                 found.append(Finding("directive", "steering", start, end))
         return found
 
-    def _weight(self, themes: set[int]) -> int:
-        pairs = combinations_with_replacement(sorted(themes), 2)
-        return sum(map(self._weights.get, pairs, repeat(0)))
+    def _weight(self, themes: set[int], words: list[bytes]) -> int:
+        pick = itemgetter(-1, -1, *themes)  # two blanks, so that it always gives a tuple
+        of_concepts = sum(map(sum, map(pick, pick(self._weights))))
+        return of_concepts + sum(map(self._word_weights.get, set(words), repeat(0)))
 
     def _matched(self, folded: bytes, letters: bytes, places: list[int]) -> list[Finding]:
         found: list[Finding] = []
@@ -132,7 +149,7 @@ class Wording:
         return found
 
     def _read(self, folded: bytes, letters: bytes, start: int, end: int) -> list[Finding]:
-        words = _words(letters[start:end])
+        words = _spaced(letters[start:end].split())
         hits = self._cues(words)
         if not (patterns := self._possible(hits)):
             return []
@@ -148,8 +165,21 @@ def _width(letters: bytes, at: int) -> int:
     return 1 if letters[max(at - 5, 0) : at].isascii() else 2
 
 
-def _words(letters: bytes) -> bytes:
-    return b" %b " % b" ".join(letters.split())
+def _spaced(words: list[bytes]) -> bytes:
+    return b" %b " % b" ".join(words)
+
+
+def _reopened(letters: bytes, places: list[int]) -> Iterator[int]:
+    """Where places that were found with each pair of spaces closed up are in `letters`."""
+    at = reached = 0
+    for place in places:
+        while reached < place:
+            end = at + place - reached
+            pairs = letters.count(b"  ", at, end + 1)
+            end += pairs - letters.count(b"  ", at, end)  # never stop inside a pair
+            reached += end - at - pairs
+            at = end
+        yield at
 
 
 def letters_of(folded: bytes) -> bytes:
