@@ -1,5 +1,6 @@
 """Candidates, decisions and their vocabulary."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -39,6 +40,11 @@ Signal = Literal[
     "disputed",
 ]
 ContextMode = Literal["standard", "compact_agent"]
+
+
+def content_hash(text: str) -> str:
+    """SHA-256 of the exact text."""
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
 class Route(StrEnum):
@@ -124,14 +130,19 @@ class Decision:
     rule: str
     reasons: tuple[str, ...]
     text: str | None = field(repr=False)
-    content_hash: str = field(repr=False)
     evidence_refs: tuple[str, ...] = field(repr=False)
     backend: str = field(repr=False)
     labels: Labels = field(repr=False)
     signals: frozenset[Signal] = field(repr=False)
     source: str | None = field(repr=False)
     dated: datetime | None = field(repr=False)
-    conflicts_with: tuple[str, ...] = field(repr=False)
+    conflicts_with: tuple[str, ...] = field(default=(), repr=False)
+    _hash: str | None = field(default=None, repr=False)
+
+    @property
+    def content_hash(self) -> str:
+        """SHA-256 of the stored text. Few callers ask, so it waits while the text is at hand."""
+        return self._hash or content_hash(self.text or "")
 
     @property
     def quotable(self) -> bool:

@@ -1,19 +1,13 @@
 """What an adapter is."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from memsieve.errors import InputError
-from memsieve.schema import Candidate
+from memsieve.schema import Candidate, content_hash
 
 Description = Candidate | Mapping[str, Any]
-
-
-def content_hash(text: str) -> str:
-    """SHA-256 of the exact text."""
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
 def id_from_text(text: str) -> str:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memsieve.adapters.base import Adapter, Description, content_hash
+from memsieve.adapters.base import Adapter, Description
 from memsieve.adapters.front_matter import split_front_matter
 from memsieve.adapters.markdown_files import Unreadable, list_folder, read_text
 from memsieve.errors import InputError
+from memsieve.schema import content_hash
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from memsieve.adapters.base import content_hash
 from memsieve.gate.assessment import Assessment
 from memsieve.gate.prompt import check_prompt_options, render_prompt
-from memsieve.schema import USE_NOW, ContextMode, Decision, Route
+from memsieve.schema import USE_NOW, ContextMode, Decision, Route, content_hash
 from memsieve.signals.screen import mask_secrets
 
 
@@ -70,14 +69,12 @@ def decide(memory: Assessment) -> Decision:
         rule.name,
         (rule.reason, *memory.notes),
         memory.text,
-        content_hash(memory.text),
         candidate.evidence_refs,
         candidate.source_backend,
         memory.labels,
         memory.signals,
         memory.source,
         memory.updated_at or memory.created_at,
-        (),
     )
     if memory.signals or rule.route is not USE_NOW:
         _redact(decision, memory)
@@ -86,6 +83,7 @@ def decide(memory: Assessment) -> Decision:
 
 def _redact(decision: Decision, memory: Assessment) -> None:
     decision.id = public_id(memory)
+    decision._hash = memory.content_hash
     decision.evidence_refs = tuple(_name(memory, ref) for ref in decision.evidence_refs)
     decision.backend = _name(memory, decision.backend, secret_parts=[])
     rivals = (rival if isinstance(rival, str) else public_id(rival) for rival in memory.rivals)

@@ -1,21 +1,17 @@
 """What the gate has learned about one candidate so far."""
 
-import functools
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from types import MappingProxyType
 from typing import Any
 
-from memsieve.adapters.base import content_hash
 from memsieve.policies import Rule
-from memsieve.schema import VOCABULARY, Candidate, Labels, Signal
+from memsieve.schema import VOCABULARY, Candidate, Labels, Signal, content_hash
 from memsieve.signals.conflicts import Claim, read_claim
 from memsieve.signals.finding import Finding
 
-_CLAIMED_CHARACTERS = 2000
 _LINE_NUMBERS = re.compile(r":L\d+-L\d+$", re.M)
-_read_claim = functools.lru_cache(maxsize=2048)(read_claim)
 
 
 class Assessment:
@@ -102,7 +98,7 @@ class Assessment:
 
     @property
     def claim(self) -> Claim:
-        return _read_claim(self.text[:_CLAIMED_CHARACTERS])
+        return read_claim(self.text)
 
     @property
     def circle(self) -> tuple[str | None, ...]:

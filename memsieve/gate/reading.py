@@ -6,14 +6,14 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
-from memsieve.adapters.base import Adapter, content_hash
+from memsieve.adapters.base import Adapter
 from memsieve.errors import InputError
 from memsieve.gate.assessment import Assessment
 from memsieve.gate.labels import LabelReader
 from memsieve.gate.strings import other_strings
 from memsieve.gate.times import aware
 from memsieve.policies.table import every_labels
-from memsieve.schema import MAX_CHARACTERS, VOCABULARY, Candidate, Labels, Trust
+from memsieve.schema import MAX_CHARACTERS, VOCABULARY, Candidate, Labels, Trust, content_hash
 from memsieve.signals.dates import lapses_after
 from memsieve.signals.finding import Finding
 from memsieve.signals.screen import Screen

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memsieve.gate.assessment import Assessment
 from memsieve.schema import VOCABULARY, Signal, Trust
-from memsieve.signals.conflicts import Claim, find_conflicts
+from memsieve.signals.conflicts import Claim, find_conflicts, read_claim
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 _HINTS = {"superseded": "stale", "contested": "contested"}
@@ -85,7 +85,7 @@ def mark_conflicts(usable: Sequence[Assessment]) -> bool:
 
 
 def _conflicts(members: Sequence[Assessment]) -> Iterable[tuple[int, int, str]]:
-    claims = tuple([memory.claim for memory in members])
+    claims = tuple([read_claim(memory.text) for memory in members])
     return _conflicts_of_few(claims) if len(claims) <= _FEW else find_conflicts(claims)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from memsieve.adapters.base import content_hash
 from memsieve.errors import InputError
 from memsieve.gate import Assessment
 from memsieve.ledger import filing, links, sql
@@ -14,6 +13,7 @@ from memsieve.ledger.filing import Obstacles
 from memsieve.ledger.processes import is_gone, this_process
 from memsieve.ledger.rows import Content, Row, fingerprint, key, to_json
 from memsieve.ledger.transaction import Book, Transaction
+from memsieve.schema import content_hash
 
 _CLAIMS_CHECKED = 1_000
 

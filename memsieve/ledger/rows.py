@@ -9,10 +9,9 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from memsieve.adapters.base import content_hash
 from memsieve.gate import Assessment
 from memsieve.ledger.database import DamagedError
-from memsieve.schema import Trust
+from memsieve.schema import Trust, content_hash
 
 Kind = Literal["own", "stored", "seen", "held", "reserved"]
 """From `remember`; written to a backend; only met in a backend's results; kept from a backend;

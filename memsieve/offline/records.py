@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from memsieve.adapters.base import content_hash
 from memsieve.gate import Gate
 from memsieve.offline.entries import Detail, Entry
-from memsieve.schema import STRICTNESS, Route
+from memsieve.schema import STRICTNESS, Route, content_hash
 from memsieve.signals.finding import Finding
 from memsieve.signals.screen import mask_secrets
 

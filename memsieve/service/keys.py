@@ -7,9 +7,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from memsieve.adapters.base import content_hash
 from memsieve.errors import InputError
-from memsieve.schema import Trust
+from memsieve.schema import Trust, content_hash
 from memsieve.service.wire import Trimmed
 
 Role = Literal["agent", "reviewer"]

@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from memsieve.adapters.base import content_hash
 from memsieve.adapters.markdown import MARKDOWN, Unreadable
 from memsieve.gate.ownership import read_principal
 from memsieve.ledger import Held
+from memsieve.schema import content_hash
 from memsieve.wrappers import reads, writes
 from memsieve.wrappers.backend import BYPASS, NEUTRAL, Backend, Owner, each, read, write
 from memsieve.wrappers.call import Call, Session

@@ -12,12 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from memsieve.adapters.base import content_hash
 from memsieve.adapters.front_matter import split_front_matter
 from memsieve.adapters.markdown import Section, split_markdown
 from memsieve.adapters.markdown_files import MAX_FILE_BYTES, SKIPPED_FOLDERS, SUFFIXES, read_text
 from memsieve.errors import InputError
-from memsieve.schema import MAX_CHARACTERS
+from memsieve.schema import MAX_CHARACTERS, content_hash
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")

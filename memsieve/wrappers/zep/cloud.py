@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
-from memsieve.adapters.base import content_hash
+from memsieve.schema import content_hash
 from memsieve.wrappers.backend import Owner
 from memsieve.wrappers.call import Session
 from memsieve.wrappers.naming import address_name
