@@ -16,6 +16,8 @@ FIRST_DECISION = (
 
 def python(*arguments, **environment):
     command = [sys.executable, *arguments]
+    # An installed package has its bytecode, so the first run may write it.
+    environment["PYTHONDONTWRITEBYTECODE"] = ""
     subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
 
 
