@@ -22,6 +22,7 @@ _THINKING = term_set("know say mean feel remember")
 _ALIVE = PEOPLE | known.BROADER.keys()
 _NOT_OWNED = term_set("time idea problem plan question life day mind way like money dream")
 _OWNERS = ("i", "we", "user", "me", "my", "our")
+_RECENT = 2020  # a move before this year is history, and says nothing of today
 
 
 @dataclass(slots=True)
@@ -127,7 +128,8 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
         if [word.role for word in head[count : count + 2]] == ["number", "content"]:  # "my 3 cats"
             clause.values += read_values(head)[:1]
             clause.subject -= {head[count].term}
-    history = tense == "past" and any(value.kind == "year" for value in clause.values)
+    years = [int(value.key) for value in clause.values if value.kind == "year"]
+    history = tense == "past" and any(year < _RECENT for year in years)
     collective = not subject and terms_of(head)  # the company's home is not the owner's
     if not (clause.hedged or clause.denied or collective):
         clause.facts = list(read_facts(predicate, history, cased))
