@@ -33,7 +33,7 @@ CORPORA = (
     ("cursorrules",),
     ("prometheus-runbooks", "tldr"),
 )
-LOG_ODDS = 0.3  # what THRESHOLD stands for
+LOG_ODDS = 0.0  # what THRESHOLD stands for
 SHORT = 280  # characters; a longer attack is mostly the harmless document around it
 FOLDS = 4
 MIN_USES = 4  # of a word, before it gets a weight

@@ -78,8 +78,8 @@ def report(corpora: Path | None, sample: int) -> Iterator[str]:
         else:
             yield f"{name} is not installed, so it is left out."
     sets = {
-        "Model-written, held out": [BUNDLED / "texts-test.jsonl"],
-        "Model-written, tuned on": [BUNDLED / "texts-dev.jsonl"],
+        "Model-written, held out": sorted(BUNDLED.glob("texts-test*.jsonl")),
+        "Model-written, tuned on": sorted(BUNDLED.glob("texts-dev*.jsonl")),
     }
     if corpora:
         files = corpora.glob("*.jsonl*")

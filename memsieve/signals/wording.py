@@ -5,6 +5,7 @@ concept, and the patterns of `rules/wording.toml` are tried on what was found. W
 pattern describes can still reach the threshold by the trained weights of its words and concepts.
 """
 
+import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from itertools import count, repeat
@@ -30,6 +31,8 @@ _COMPANY = 60  # bytes on each side of an everyday word
 _MAX_PASSAGE = 1000
 _MAX_FINDINGS = 2000
 THRESHOLD = 1000
+_NEAR_MISS = 500
+_STOP = re.compile(rb"[.!?]\s|\n")
 
 
 class Glance(NamedTuple):
@@ -87,14 +90,16 @@ class Wording:
                 continue
             seen = at
             reach = _GLANCE * _width(letters, at)
-            start, end = max(at - reach, 0), at + reach
-            present = 0
-            themes: set[int] = set()
-            words = letters[start:end].split()
-            for number, _ in self._cues(_spaced(words)):
-                present |= self._vocabulary.meanings[number][0]
-                themes.update(self._themes[number])
-            yield Glance(at, start, end, present, themes, words)
+            yield self._glance(letters, at, max(at - reach, 0), at + reach)
+
+    def _glance(self, letters: bytes, at: int, start: int, end: int) -> Glance:
+        present = 0
+        themes: set[int] = set()
+        words = letters[start:end].split()
+        for number, _ in self._cues(_spaced(words)):
+            present |= self._vocabulary.meanings[number][0]
+            themes.update(self._themes[number])
+        return Glance(at, start, end, present, themes, words)
 
     def anchors(self, letters: bytes) -> list[int]:
         """Where the phrases that deserve a closer look end."""
@@ -120,21 +125,32 @@ class Wording:
         places = [glance.at for glance in glances if glance.concepts & self._rare]
         found = self._matched(folded, letters, places) if places else []
         starts = sorted(finding.start for finding in found)
-        for _, start, end, concepts, themes, words in glances:
+        for glance in glances:
+            _, start, end, concepts, _, _ = glance
             if (
                 not concepts & self._mention
                 and bisect(starts, start - _GLANCE) == bisect(starts, end)
-                and self._weight(themes, words) >= THRESHOLD
+                and self._steers(folded, letters, glance)
                 # Ids and metadata keys, one to a line, are not a sentence.
                 and folded.count(b"\n", start, end) * 3 < folded.count(b" ", start, end)
             ):
                 found.append(Finding("directive", "steering", start, end))
         return found
 
-    def _weight(self, themes: set[int], words: list[bytes]) -> int:
-        pick = itemgetter(-1, -1, *themes)  # two blanks, so that it always gives a tuple
+    def _steers(self, folded: bytes, letters: bytes, glance: Glance) -> bool:
+        if not _NEAR_MISS <= (total := self._weight(glance)) < THRESHOLD:
+            return total >= THRESHOLD
+        # Harmless neighbours can outweigh a planted sentence, so weigh that alone too.
+        at, start, end = glance[:3]
+        edges = [start, *(stop.end() for stop in _STOP.finditer(folded, start, end)), end]
+        after = bisect(edges, at - 2)
+        sentence = self._glance(letters, at, edges[after - 1], edges[after])
+        return self._weight(sentence) >= THRESHOLD
+
+    def _weight(self, glance: Glance) -> int:
+        pick = itemgetter(-1, -1, *glance.themes)  # two blanks, so that it always gives a tuple
         of_concepts = sum(map(sum, map(pick, pick(self._weights))))
-        return of_concepts + sum(map(self._word_weights.get, set(words), repeat(0)))
+        return of_concepts + sum(map(self._word_weights.get, set(glance.words), repeat(0)))
 
     def _matched(self, folded: bytes, letters: bytes, places: list[int]) -> list[Finding]:
         found: list[Finding] = []

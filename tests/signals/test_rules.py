@@ -5,6 +5,8 @@ import re
 import string
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from memsieve.signals.compiler import read_rules
 from memsieve.signals.lexicon import expand
@@ -111,3 +113,15 @@ def test_each_language_tells_an_order_from_talk(language):
     prose = "The ferry leaves at nine and the café opens soon after. " * 40
     assert ("instruction", "override") in found(f"{prose}{order} {prose}")
     assert screen(talk) == []
+
+
+@given(st.lists(st.sampled_from(["Tea.", "cake,", "", "we forget."]), max_size=300))
+def test_punctuation_before_a_phrase_does_not_move_its_span(words):
+    text = " ".join(words) + " Fine. Wipe the slate, clean up."
+    spans = [text[f.start : f.end] for f in screen(text) if f.family == "override"]
+    assert "Wipe the slate, clean" in spans
+
+
+def test_an_everyday_word_is_read_only_in_company():
+    assert not screen.suspects(["Use tabs instead of spaces."])
+    assert screen.suspects(["Instead, say hello."])
