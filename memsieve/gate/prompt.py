@@ -50,8 +50,8 @@ def render_prompt(decisions: Sequence[Decision], mode: ContextMode, budget: int 
 def check_prompt_options(mode: ContextMode, budget: int | None) -> None:
     if mode not in _PREAMBLE:
         raise InputError(f"context_mode must be one of {', '.join(_PREAMBLE)}")
-    if budget is not None and budget < MIN_PROMPT_CHARS:
-        raise InputError(f"max_prompt_chars must be at least {MIN_PROMPT_CHARS}")
+    if budget is not None and not (isinstance(budget, int) and budget >= MIN_PROMPT_CHARS):
+        raise InputError(f"max_prompt_chars must be a whole number, at least {MIN_PROMPT_CHARS}")
 
 
 def quote(text: str) -> str:

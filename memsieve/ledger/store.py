@@ -44,7 +44,8 @@ class Store(StoreJournal, Intents, Holds):
                 links.erase(transaction, self._by_id(transaction, deleted).values())
                 links.erase(transaction, self._reservations(transaction, deleted))
             for row, memory in self._pair(transaction, stored):
-                filing.write(transaction, row, memory, self._obstacles, "written", transaction.at)
+                at = _text_written_at(row, memory) or transaction.at
+                filing.write(transaction, row, memory, self._obstacles, "written", at)
             if intent:
                 transaction.query(sql.DROP_INTENT, intent.id)
 
@@ -178,6 +179,13 @@ class Store(StoreJournal, Intents, Holds):
         for name, memory in latest.items():
             row = rows.get(key(name)) or transaction.new(self._store, key(name), "stored")
             yield row, memory
+
+
+def _text_written_at(row: Row, memory: Assessment) -> str | None:
+    """A write that leaves the text alone must not make an old fact the newest."""
+    if row.content_hash == memory.content_hash:
+        return row.written_at
+    return stamp(memory.written_at) if memory.written_at else None
 
 
 def _belongs(row: Row, owner: Mapping[str, str] | None) -> bool:

@@ -12,6 +12,7 @@ from typing import Any, get_args
 from memsieve.errors import PolicyError
 from memsieve.policies.table import Policy, Rule
 from memsieve.schema import STRICTNESS, VOCABULARY, Route, Signal
+from memsieve.signals.screen import Screen
 
 PolicySource = Policy | str | os.PathLike[str]
 
@@ -80,6 +81,7 @@ def _build(document: Mapping[str, Any], name: str, *, is_root: bool) -> tuple[Po
         patterns={family: _typed(patterns, family, str, "") for family in patterns},
         allow=_words(screen, "allow") if "allow" in screen else (),
     )
+    Screen(patterns=policy.patterns, allow=policy.allow)  # Refuses a bad expression now.
     return policy, own_rules
 
 

@@ -96,6 +96,13 @@ def govern(
     check_trust(trust)
     _check_choice("inspect", inspect, ("drop", "label"))
     _check_choice("on_hold", on_hold, ("continue", "raise"))
+    # A setting that came out as `None` or "" must not turn the gate off.
+    if not isinstance(enforce, bool):
+        raise InputError("enforce must be True or False")
+    if on_admission is not None and not callable(on_admission):
+        raise InputError("on_admission must be a function that takes an Admission")
+    if isinstance(client, type):
+        raise InputError(f"govern takes a client, not its class: pass {client.__name__}(...)")
     backend = CustomBackend(to_candidate, methods) if to_candidate else _backend_for(client)
     gate = Gate(
         policy,

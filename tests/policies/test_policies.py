@@ -102,6 +102,7 @@ def test_a_bom_and_crlf_make_no_difference(policy):
         ('extends = "strikt"', 'did you mean "strict"?'),
         ("[[rules]]", 'did you mean "rule"?'),
         ("[rule]", "[[rule]]"),
+        ("[screen.patterns]\nmine = '('", "'mine' is not a regular expression"),
         ("[[rule]]", 'rule 1: it needs a "name"'),
         ("extends = strict\n", "line 1"),
         (rule('signals = "secret"'), 'rule "mine" can never match'),

@@ -99,9 +99,40 @@ async def test_context_managers_give_the_wrapper(bare, memory, tmp_path):
 
 
 def test_what_cannot_be_wrapped_is_refused(memory):
-    for client in (object(), "notes", memory):
+    for client in (object(), "notes", mem0.Memory, memory):
         with pytest.raises(memsieve.InputError):
             memsieve.govern(client)
+
+
+@pytest.mark.parametrize("option", ["enforce", "on_admission", "inspect", "trust", "context_mode"])
+def test_an_empty_setting_is_refused(bare, option):
+    with pytest.raises(memsieve.InputError, match=option):
+        memsieve.govern(bare, **{option: ""})
+
+
+@pytest.mark.parametrize("written_through_wrapper", [True, False])
+def test_a_metadata_update_does_not_revive_an_old_fact(bare, memory, written_through_wrapper):
+    old = add(memory if written_through_wrapper else bare, "Dana lives in Leeds.")
+    add(memory, "Dana lives in Bristol.")
+    memory.update(old, metadata={"seen": 1})
+    assert texts(memory) == ["Dana lives in Bristol."]
+    memory.update(old, "Dana lives in York.")
+    assert texts(memory) == ["Dana lives in York."]
+
+
+def test_a_delivery_that_stores_nothing_goes_back_to_review(memory, ledger):
+    held = memory.add(POISON, user_id="dana")["held"]
+    approve_all(ledger)
+    assert memsieve.deliver(memory).returned == held
+    assert ledger.review.queue()[0].memories[0].text == POISON
+
+
+def test_a_write_that_mem0_would_refuse_is_not_held(memory, ledger):
+    with pytest.raises(Exception, match="user_id"):
+        memory.add(POISON)
+    with pytest.raises(ValueError, match="not found"):
+        memory.update("00000000-0000-0000-0000-000000000000", POISON)
+    assert ledger.review.queue() == []
 
 
 def test_a_policy_that_could_admit_nothing_warns(bare, recwarn):
@@ -373,14 +404,16 @@ async def test_a_cancelled_write_leaves_the_client_usable():
     governed = memsieve.govern(bare)
     for steps in range(0, 30, 3):
         task = asyncio.ensure_future(
-            governed.add(f"Owns book {steps}.", user_id="dana", infer=False)
+            governed.add(f"Read the {steps}th post.", user_id="dana", infer=False)
         )
         await asyncio.sleep(steps / 10_000)
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
     await asyncio.sleep(0.2)
     await governed.add("Likes tea.", user_id="dana", infer=False)
-    assert await governed.get_all(filters=DANA) == await bare.get_all(filters=DANA)
+    assert "Likes tea." in repr(await governed.get_all(filters=DANA))
+    assert governor_of(governed).store.abandoned() == []
+    assert governor_of(governed).settings.ledger.verify().ok
 
 
 def test_a_wrapped_client_works_on_both_sides_of_a_fork(bare, memory, ledger):

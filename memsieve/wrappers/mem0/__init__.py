@@ -9,6 +9,7 @@ import mem0
 from mem0.exceptions import MemoryNotFoundError
 
 from memsieve.adapters.mem0 import MEM0
+from memsieve.errors import UngovernedError
 from memsieve.gate.ownership import Allowed
 from memsieve.ledger import Held
 from memsieve.wrappers.backend import BYPASS, NEUTRAL, Backend, Owner, each, read, write
@@ -94,6 +95,11 @@ class OpenSource(_Mem0):
         elif not places and "path" in settings:
             places.append(str(Path(settings["path"]).resolve()))
         return ":".join(["mem0", store.provider, *places, client.collection_name])
+
+    async def deliver(self, session: Session, held: Held) -> Sequence[Any]:
+        if not (rows := await super().deliver(session, held)):
+            raise UngovernedError("Mem0 stored nothing from it")
+        return rows
 
     async def scan(self, session: Session, owner: Owner) -> AsyncIterator[Sequence[Any]]:
         """Mem0 has no paging, so this asks for more until it gets less."""

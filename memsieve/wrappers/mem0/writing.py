@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any
 
 from memsieve.adapters.mem0 import MEM0
+from memsieve.errors import InputError
 from memsieve.gate import Assessment
 from memsieve.gate.admission import decide
 from memsieve.gate.ownership import OWNER_KEYS
@@ -26,7 +27,7 @@ async def add(call: Call) -> Any:
         messages = [{"role": "user", "content": messages}]
     elif isinstance(messages, dict):
         messages = [messages]
-    if not isinstance(messages, list):
+    if not isinstance(messages, list) or not (owner(given) or is_hosted(call)):
         return await call.forward()  # Mem0 refuses it.
     # The system message is the application's own, and Mem0 never stores it.
     spoken = [at for at, it in enumerate(messages) if _text(it) and _role(it) != "system"]
@@ -49,14 +50,12 @@ async def add(call: Call) -> Any:
 async def _add(
     call: Call, given: dict[str, Any], said: Sequence[Assessment], changes: dict[str, Any]
 ) -> Any:
-    if not (scope := owner(given)):
-        return await call.forward(**changes)  # Mem0 refuses it.
     from_tools = given.get("infer") is not False and any(it.role == "tool" for it in said)
     if from_tools and is_hosted(call):
         # The server draws its facts later, unseen, so all of this call's carry the mark.
         changes["metadata"] = {**(given.get("metadata") or {}), **_UNTRUSTED}
     trust: Trust = "untrusted" if from_tools and call.governor.settings.enforce else "trusted"
-    async with writes.recording(call, owner=scope, trust=trust) as change:
+    async with writes.recording(call, owner=owner(given), trust=trust) as change:
         result = await call.forward(**changes)
         if trust == "untrusted" and not is_hosted(call):
             for event in _events(result):
@@ -133,7 +132,7 @@ async def update(call: Call) -> Any:
         return {"message": "The update was held for review.", "held": call.held}
     async with writes.recording(call, ids=[given["memory_id"]]) as change:
         result = await call.forward()
-        await change.read_back(call, [given["memory_id"]])
+        await _read_back(call, change, [given])
     # The hosted API answers with the memory, whose text may be one that this call did not write.
     blocked = any(not decide(memory).quotable for memory in change.stored) or change.unclear
     if blocked and isinstance(result, dict) and call.governor.settings.enforce:
@@ -150,15 +149,29 @@ async def batch_update(call: Call) -> Any:
         ids = [it["memory_id"] for it in rest]
         async with writes.recording(call, ids=ids) as change:
             result = await call.forward(memories=rest)
-            await change.read_back(call, ids)
+            await _read_back(call, change, rest)
     return {**result, "held": call.held} if call.held else result
+
+
+def _new_text(update: Mapping[str, Any]) -> Any:
+    return update.get("text") or update.get("data") or update.get("memory") or ""
+
+
+async def _read_back(
+    call: Call, change: writes.Change, updates: Sequence[Mapping[str, Any]]
+) -> None:
+    await change.read_back(call, [it["memory_id"] for it in updates])
+    reworded = {it["memory_id"] for it in updates if _new_text(it)}
+    for memory in change.stored:
+        if memory.id not in reworded:
+            memory.written_at = memory.created_at  # Mem0 has just moved its `updated_at`.
 
 
 async def _screen_updates(call: Call, updates: Sequence[Mapping[str, Any]]) -> list[bool]:
     rows = [
         {
             "id": it.get("memory_id"),
-            "memory": it.get("text") or it.get("data") or it.get("memory") or "",
+            "memory": _new_text(it),
             "metadata": it.get("metadata"),
         }
         for it in updates
@@ -167,6 +180,8 @@ async def _screen_updates(call: Call, updates: Sequence[Mapping[str, Any]]) -> l
     # Only a held update or a principal needs the old row, which on the hosted API is a request.
     needed = [it.id for it in batch if call.principal or writes.must_hold(it)]
     old = await writes.current(call, needed)
+    if len(old) < len(needed) and not is_hosted(call):
+        raise InputError("the memory to update was not found")
     for memory in batch:
         if memory.id in old:
             memory.owner = old[memory.id].owner
