@@ -40,6 +40,7 @@ class Server:
 
     def __init__(self, *, extracts=True):
         self.extracts = extracts
+        self.community = False
         self.users = {}
         self.items = {}
         self.requests = []
