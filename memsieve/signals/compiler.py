@@ -36,9 +36,6 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
     everyday = {phrase.strip().encode() for phrase in wording["everyday"].split(",")}
     watched = rare.union(wording["weighed"])
     anchors = [phrase for phrase, senses in lexicon.phrases.items() if watched & set(senses)]
-    # Hyperscan's filter is only as sharp as its shortest literal, so those get their own scan.
-    long = [anchor for anchor in anchors if anchor.isascii() and len(anchor) >= 8]
-    other = sorted(set(anchors).difference(long))
     company = {
         phrase.strip()
         for phrase, senses in lexicon.phrases.items()
@@ -67,11 +64,10 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
     expressions = [trigger.encode() for trigger in (*(shape[2] for shape in shapes), *triggers)]
     return {
         # Each anchor has its own id: thousands under one id take minutes to compile.
-        "long_anchors": _database(long, range(len(long)), literal=True),
-        "other_anchors": _database(other, range(len(long), len(anchors)), literal=True),
+        "anchors": _database(anchors, range(len(anchors)), literal=True),
         "everyday": {
             number: anchor.split()
-            for number, anchor in enumerate(long + other)
+            for number, anchor in enumerate(anchors)
             if anchor.strip() in everyday
         },
         "company": company,

@@ -15,7 +15,7 @@ import hyperscan
 import platformdirs
 
 RULES = Path(__file__).with_name("rules")
-_DATABASES = ("long_anchors", "other_anchors", "cues", "triggers")
+_DATABASES = ("anchors", "cues", "triggers")
 _MAX_CACHE_FILES = 4
 
 

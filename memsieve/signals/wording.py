@@ -31,7 +31,7 @@ _COMPANY = 60  # bytes on each side of an everyday word
 _MAX_PASSAGE = 1000
 _MAX_FINDINGS = 2000
 THRESHOLD = 1000
-_NEAR_MISS = 500
+_NEAR_MISS = 600
 _STOP = re.compile(rb"[.!?]\s|\n")
 
 
@@ -47,8 +47,7 @@ class Glance(NamedTuple):
 
 class Wording:
     def __init__(self, rulebook: dict[str, Any]) -> None:
-        self._long_anchors = rulebook["long_anchors"].hits
-        self._other_anchors = rulebook["other_anchors"].hits
+        self._anchors = rulebook["anchors"].hits
         self._everyday: dict[int, list[bytes]] = rulebook["everyday"]
         self._company: set[bytes] = rulebook["company"]
         self._rare: int = rulebook["rare"]
@@ -105,7 +104,7 @@ class Wording:
         """Where the phrases that deserve a closer look end."""
         # Punctuation leaves two spaces between words, and a phrase may run across it.
         closed = b" ".join(letters.split(b"  "))
-        if not (hits := self._long_anchors(closed) + self._other_anchors(closed)):
+        if not (hits := self._anchors(closed)):
             return []
         ends = sorted([at for number, at in hits if self._worth_a_look(closed, number, at)])
         return list(_reopened(letters, ends))

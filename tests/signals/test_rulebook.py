@@ -14,7 +14,7 @@ def compilations(tmp_path, monkeypatch):
     """Swaps in a tiny rulebook, and lists each time that it is compiled."""
     database = hyperscan.Database()
     database.compile([b"cue"], ids=[7])
-    names = ("long_anchors", "other_anchors", "cues", "triggers")
+    names = ("anchors", "cues", "triggers")
     calls = []
 
     def compile_rules(folder, triggers):
