@@ -14,7 +14,7 @@ from memsieve.signals.conflicts.vocabulary import load
 DATA = Path(__file__).parents[2] / "benchmarks" / "quality" / "data"
 RULES = {
     **load("attributes"),
-    **{name: load(name)["examples"] for name in ("grammar", "meanings", "places")},
+    **{name: load(name)["examples"] for name in ("gists", "grammar", "meanings", "places")},
 }
 
 

@@ -34,7 +34,8 @@ def same_subject(one: Clause, other: Clause) -> bool:
     if not extra or not smaller.subject < larger.subject:
         return not extra
     if len(larger.subject & PEOPLE) == 1:
-        return extra <= larger.names or (extra <= PEOPLE and smaller.subject <= larger.names)
+        named = smaller.subject <= larger.names and bool(larger.surname)
+        return extra <= larger.names or (extra <= PEOPLE and named)
     return smaller.subject == {larger.surname} and extra <= larger.names
 
 
@@ -129,10 +130,10 @@ def _is_main_point(denial: Clause, claim: Clause) -> bool:
             others = _REACH
         elif word.role in ("content", "preposition"):
             others += 1 + (word.role == "preposition" and word.text != "to" and others > 0)
-    return not _only_modifies(denial, claim)
+    return not only_modifies(denial, claim)
 
 
-def _only_modifies(denial: Clause, claim: Clause) -> bool:
+def only_modifies(denial: Clause, claim: Clause) -> bool:
     """Coffee cake is not coffee."""
     last = next((word for word in reversed(denial.words) if word.role == "content"), None)
     if last is None or last.term in (denial.verb, claim.verb) or last.capital:
@@ -195,4 +196,4 @@ def _ends(ending: Clause, claim: Clause, stated: frozenset[str]) -> bool:
         return False
     any_verb = cue or ending.changed or ending.verb in (USE, HAVE)
     held = claim.verb == ending.verb or bool(any_verb and claim.verb in _HELD | thing)
-    return held and not _only_modifies(ending, claim)
+    return held and not only_modifies(ending, claim)

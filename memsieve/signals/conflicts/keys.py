@@ -5,7 +5,9 @@ from zlib import crc32
 
 from memsieve.signals.conflicts import vocabulary as known
 from memsieve.signals.conflicts.clauses import Clause
+from memsieve.signals.conflicts.gists import gist_of
 from memsieve.signals.conflicts.payments import Payment
+from memsieve.signals.conflicts.relations import Topic
 from memsieve.signals.conflicts.tallies import Tally
 from memsieve.signals.conflicts.values import CALENDAR
 
@@ -15,13 +17,22 @@ _REPLACEABLE = known.SINGLE_VERBS | known.term_set("keep")
 
 
 def keys_and_probes(
-    clauses: Sequence[Clause], tallies: Sequence[Tally], payment: Payment | None, opening: set[str]
+    clauses: Sequence[Clause],
+    tallies: Sequence[Tally],
+    payment: Payment | None,
+    opening: set[str],
+    topic: Topic,
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Both lists, the most selective first. `opening` is a statement's subject and verb."""
     payees = (sorted(payment.payee)[:8] or [""]) if payment else []
     links = [(f"${term}",) * 2 for term in payees]
     links += [link for clause in clauses for link in _narrow_links(clause)]
     links += [(f"%{_digest(opening)}",) * 2] if opening else []
+    links += [
+        (f"&{_digest(topic.holder)}{slot}",) * 2
+        for slot in sorted(dict(topic.slots))
+        if topic.holder
+    ]
     links += [(f"#{tally.value.kind}",) * 2 for tally in tallies]
     links += [link for clause in clauses for link in _broad_links(clause)]
     keys = dict.fromkeys([key[:_KEY_LENGTH] for key, _ in links])
@@ -48,11 +59,11 @@ def _broad_links(clause: Clause) -> Iterator[tuple[str, str]]:
     """Pairs made of single terms, which find a statement in other words."""
     terms = sorted(clause.terms - known.LIGHT_VERBS or clause.terms, key=lambda it: (-len(it), it))
     if clause.denied:
-        yield from ((f"-{root}", f"+{root}") for root in map(known.root_of, terms[:3]))
+        yield from ((f"-{root}", f"+{root}") for root in map(gist_of, terms[:3]))
         return
     implied = [known.BROADER[term] for term in terms if term in known.BROADER]
     implied += ["job", "work"] if clause.employed else []
-    yield from ((f"+{root}", f"-{root}") for root in map(known.root_of, terms + implied))
+    yield from ((f"+{root}", f"-{root}") for root in map(gist_of, terms + implied))
     valued = {term for value in clause.values for term in value.terms}
     anchors = [term for term in terms if term not in valued][:4]
     for family in sorted({_family(value.kind) for value in clause.values}):

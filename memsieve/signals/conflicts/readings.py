@@ -7,11 +7,15 @@ from itertools import product
 from memsieve.signals.conflicts.changes import changes
 from memsieve.signals.conflicts.clauses import Clause
 from memsieve.signals.conflicts.denials import denies
+from memsieve.signals.conflicts.holders import replaced
 from memsieve.signals.conflicts.keys import keys_and_probes
 from memsieve.signals.conflicts.payments import read_payment, redirects
+from memsieve.signals.conflicts.refutations import opposes, refutes
+from memsieve.signals.conflicts.relations import Topic, refilled
 from memsieve.signals.conflicts.revisions import Statement, negated, revised
 from memsieve.signals.conflicts.statements import read_statements
 from memsieve.signals.conflicts.tallies import read_tallies, recounts
+from memsieve.signals.conflicts.updates import updated
 from memsieve.signals.conflicts.vocabulary import Kind
 from memsieve.signals.conflicts.words import read_words, roots_of, terms_of
 
@@ -37,10 +41,14 @@ class Reading:
         return Statement(self.words)
 
     @cached_property
+    def topic(self) -> Topic:
+        return Topic(self.statement)
+
+    @cached_property
     def keys_and_probes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         words, verb = self.statement.words, self.statement.verb
         opening = roots_of(words[: verb + 2]) if verb else set()
-        return keys_and_probes(self.clauses, self.tallies, self.payment, opening)
+        return keys_and_probes(self.clauses, self.tallies, self.payment, opening, self.topic)
 
 
 read_closely = lru_cache(maxsize=2048)(Reading)
@@ -69,7 +77,20 @@ def contradicts(old_text: str, new_text: str) -> Kind | None:
         return "negation"
     chatty = max(len(older.terms), len(newer.terms)) >= _CHATTY
     recounted = chatty and recounts(older.tallies, newer.tallies, common)
-    return "value" if recounted or revised(older.statement, newer.statement) else None
+    if recounted or revised(older.statement, newer.statement):
+        return "value"
+    return _compare_gists(older, newer)
+
+
+def _compare_gists(older: Reading, newer: Reading) -> Kind | None:
+    """The looser comparisons, for texts that are worded too differently for the others."""
+    old = [clause for clause in older.clauses if not _restated(clause, newer)]
+    new = [clause for clause in newer.clauses if not _restated(clause, older)]
+    if refutes(new, old, denial_is_newer=True) or refutes(old, new, denial_is_newer=False):
+        return "negation"
+    if any(opposes(*pair) for pair in product(old, new)) or refilled(older.topic, newer.topic):
+        return "value"
+    return "value" if updated(old, new) or replaced(older.words, newer.words) else None
 
 
 def _compare_clauses(old: Clause, new: Clause) -> Kind | None:

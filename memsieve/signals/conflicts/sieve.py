@@ -1,8 +1,8 @@
 """A quick first pass over sketches that picks out the few texts worth parsing.
 
-There are four ways through it. Two texts are alike but for a value. One denies, ends or changes
-something that the other has. Both touch a topic with a single value, such as a home. Or both have
-the same word beside a number.
+There are five ways through it. Two texts are alike but for a value. One denies, ends or changes
+something that the other has. Both touch a topic with a single value, such as a home. Both have
+the same word beside a number. Or they share rare words in any order.
 """
 
 import re
@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from memsieve.signals.conflicts import sketches as mark
 from memsieve.signals.conflicts.likeness import alike, overlap, same_count, same_post
+from memsieve.signals.conflicts.overlaps import overlapping
 from memsieve.signals.conflicts.seekers import meetings
 from memsieve.signals.conflicts.sketches import NUMBER, TOPIC_OF, TOPICS, WEAK, any_of, symbols_of
 from memsieve.signals.conflicts.vocabulary import LABELS, MEASURES, OFFICES, SETTINGS, term_set
@@ -61,7 +62,7 @@ def suspects(texts: list[str]) -> list[list[int]]:
         .removeprefix("|")
     )
     sketches = lines.split("\n")
-    groups += _with_own_figures(marked, sketches)
+    groups += _with_own_figures(marked, sketches) + overlapping(marked, texts)
     if len(set(sketches)) == len(sketches):
         return groups + _groups(lines, sketches, texts)
     copies = defaultdict(

@@ -12,6 +12,7 @@ from typing import Any
 from zlib import crc32
 
 from memsieve.signals.conflicts import vocabulary as known
+from memsieve.signals.conflicts.gists import gist_of
 from memsieve.signals.conflicts.keywords import fold
 from memsieve.signals.conflicts.places import PLACES
 
@@ -46,7 +47,7 @@ _STANDS_FOR |= {term: _STANDS_FOR.get(wider, wider) for term, wider in known.BRO
 
 
 def _term_symbol(term: str, *, listed: bool = False) -> str:
-    term = known.root_of(_STANDS_FOR.get(term) or known.polarity(term)[0])
+    term = gist_of(_STANDS_FOR.get(term) or known.polarity(term)[0])
     if listed:
         return _listed.setdefault(term, chr(0x100 + len(_listed)))
     return _listed.get(term) or chr(_OPEN_SYMBOLS[crc32(term.encode()) % len(_OPEN_SYMBOLS)])

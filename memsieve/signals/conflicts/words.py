@@ -75,14 +75,16 @@ def read_words(text: str) -> list[Word]:
                 read += [make_word(part, word.capital and "_" in part) for part in reading]
                 break
         else:
-            if word.capital and word.role in _MAY_BE_NAMES and at and texts[at - 1] not in ".!?:,":
-                word = Word(word.text, word.text, "content", True)
-            elif word.term == _BEGIN and _BEGINS_ACTIVITY.match(" ".join(texts[at + 1 : at + 2])):
-                continue  # "started running" says "runs"
-            elif word.text == "may" and _BESIDE_MONTH.search(
+            if word.text == "may" and _BESIDE_MONTH.search(
                 " ".join(texts[:at][-1:] + texts[at:][:2])
             ):
                 word = Word("may", "may_month", "content", True)
+            elif (
+                word.capital and word.role in _MAY_BE_NAMES and at and texts[at - 1] not in ".!?:,"
+            ):
+                word = Word(word.text, word.text, "content", True)
+            elif word.term == _BEGIN and _BEGINS_ACTIVITY.match(" ".join(texts[at + 1 : at + 2])):
+                continue  # "started running" says "runs"
             elif word.text == "'s" and texts[at + 1 : at + 2] and words[at + 1].role in _AFTER_IS:
                 word = make_word("is")
             read.append(word)
