@@ -42,7 +42,7 @@ class Reading:
 
     @cached_property
     def topic(self) -> Topic:
-        return Topic(self.statement)
+        return Topic(self.words)
 
     @cached_property
     def keys_and_probes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:

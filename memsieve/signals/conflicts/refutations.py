@@ -13,10 +13,10 @@ from memsieve.signals.conflicts.words import Word, said, terms_of
 
 _CUES = ("negation", "ending", "ending_verb", "exclusion")
 _LIGHT = gists_of(known.LIGHT_VERBS | known.GENERIC | IT) | EMPTY
-_INCLINED = gist_set("open willing able learn")
+_INCLINED = gist_set("open willing able learn hold")
 _PEOPLE = gists_of(known.PEOPLE)
 _GRADED = gists_of(known.OPPOSITES)
-_REQUIRE = known.term_of("require")
+_REQUIRE = gist_of(known.term_of("require"))
 _LEAVING = known.term_set("left dropped")
 _TASTING = known.term_set("eat drink")
 _GETTING = known.term_set("have buy adopt")
@@ -31,7 +31,11 @@ def refutes(denials: Sequence[Clause], claims: Sequence[Clause], *, denial_is_ne
         if not denial.denied or denial.hedged or denial.degree - {"all"} or denial.replacement:
             continue
         core, rest = _scope(denial)
-        if not core or (denial.degree and denial.verb != LIKE) or core <= echoed:
+        if (
+            not core
+            or (denial.degree and denial.verb != LIKE and not denial.ended)
+            or core <= echoed
+        ):
             continue
         for claim in asserted:
             if denial.subject:
@@ -98,7 +102,8 @@ def _same_bond(denial: Clause, core: frozenset[str], claim: Clause) -> bool:
         return claim.verb == denial.verb
     if denial.verb == HAVE or denial.ended:
         employed = claim.employed and core == {"job"}
-        return employed or claim.verb in (_HOLDING if denial.ended else _GETTING)
+        doing = denial.ended and gist_of(claim.verb) in core
+        return employed or doing or claim.verb in (_HOLDING if denial.ended else _GETTING)
     inclined = "willing" in [word.text for word in claim.words]
     return inclined or gist_of(claim.verb) in {gist_of(denial.verb), *core}
 
@@ -119,13 +124,18 @@ def _of_a_thing(
         return False
     if (subject - stated and theirs - context) or (subject - stated | theirs - context) & _PEOPLE:
         return False
-    if not (subject & theirs or (subject <= stated and theirs <= core | rest)):
+    if not (subject & theirs or (subject <= stated and theirs <= core | rest | TIMES)):
         return False
     if subject - stated - gists_of(denial.names) or (denial.ended and claim.tense == "past"):
         return False
     if _own_name(denial, claim):
         return False
-    if denial.personal and claim.personal and claim.verb not in (denial.verb, _REQUIRE):
+    alike = gist_of(claim.verb) in (gist_of(denial.verb), _REQUIRE)
+    if (
+        denial.personal
+        and claim.personal
+        and not (alike or (denial.verb == "be" and claim.passive))
+    ):
         return False
     missing, matched = (core | rest) - stated - CLASSES, (core | rest) & stated - subject
     unsaid = gists_of(claim.terms - claim.subject) - context - EMPTY - CLASSES
@@ -150,7 +160,8 @@ def opposes(one: Clause, other: Clause) -> bool:
         return False
     subject, theirs = (gists_of(it.subject) - CLASSES for it in (short, long))
     same_person = one.surname == other.surname != "" and (subject <= theirs or theirs <= subject)
-    if subject != theirs and not same_person:
+    turned_round = short.subject <= long.terms - long.subject and long.subject <= short.terms
+    if subject != theirs and not (same_person or turned_round):
         return False
     if one.personal and other.personal and one.subject == other.subject:
         return False  # someone in the owner's life, who may do both

@@ -30,10 +30,12 @@ _SITES = gist_set("village town city river mountain lake island castle district 
 class Topic:
     """A statement as the thing that it is about, and what it says of that."""
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, text: list[Word]) -> None:
+        statement = Statement(_subject_first(text))
         words = [it._replace(capital=False) if it.term in OFFICES else it for it in statement.words]
         verb = statement.verb
         head, tail = _thing_first(words[:verb], words[verb:]) if verb else ([], [])
+        head = _without_modifiers(head)
         subject = gists_of(terms_of(head))
         self.gists = gists_of(terms_of(words))
         self.names = gists_of(terms_of([word for word in head if word.capital]))
@@ -48,6 +50,13 @@ class Topic:
             self.holder = frozenset()
 
 
+def _subject_first(words: list[Word]) -> list[Word]:
+    """Read "In Peru, it sold well" as "it sold well in Peru"."""
+    opens = words and words[0].role == "preposition"
+    comma = next((at for at, word in enumerate(words[:8]) if opens and word.text == ","), 0)
+    return words[comma:] + words[:comma]
+
+
 def _thing_first(head: list[Word], tail: list[Word]) -> tuple[list[Word], list[Word]]:
     """Read "Lumet directed Jaws" and "Lumet is the director of Jaws" as "Jaws is directed by"."""
     at = next((at for at, it in enumerate(tail[:4]) if gist_of(it.term) in MAKERS), len(tail))
@@ -59,6 +68,18 @@ def _thing_first(head: list[Word], tail: list[Word]) -> tuple[list[Word], list[W
         return head, tail
     thing = list(takewhile(lambda word: word.role in ("content", "article"), rest[office:]))
     return thing, [_IS, tail[at], _BY, *head, *rest[office + len(thing) :]]
+
+
+def _without_modifiers(head: list[Word]) -> list[Word]:
+    """The "head coach" is the coach, and what "originally aired" aired."""
+    return [
+        word
+        for word, after in zip(head, [*head[1:], _IS], strict=False)
+        if word.capital
+        or not (
+            word.text.endswith("ally") or {gist_of(word.term), gist_of(after.term)} <= RELATIONS
+        )
+    ]
 
 
 def _slots(head: list[Word], tail: list[Word]) -> Iterator[tuple[str, Value]]:
@@ -105,7 +126,9 @@ def refilled(one: Topic, other: Topic) -> bool:
     if len(families) != 1:
         return False  # a figure for another year or place is another figure
     if any(
-        relation == theirs and _rivals(old, new, relation) and not (everyday and missing)
+        relation == theirs
+        and _rivals(old, new, relation)
+        and not (everyday and missing - {relation})
         for relation, old in short.slots
         for theirs, new in long.slots
         if old in lost and new in gained

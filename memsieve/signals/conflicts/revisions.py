@@ -33,7 +33,11 @@ class Statement:
         if not 2 < len(self.words) <= _LONGEST or any(it.text in _PERSONAL for it in words):
             return
         if words[0].term not in known.VERBS and (words[0].role in _OPENING or words[1].capital):
-            verbs = (at for at, word in enumerate(self.words) if at and _is_verb(word))
+            verbs = (
+                at
+                for at, word in enumerate(self.words)
+                if at and (_is_verb(word) or _follows_name(self.words[at - 1 : at + 2]))
+            )
             self.verb = next((at for at in verbs if words[at - 1].role not in _BEFORE_NOUN), 0)
 
     @property
@@ -45,7 +49,18 @@ class Statement:
 
 def _is_verb(word: Word) -> bool:
     inflected = is_past(word) or (word.term in known.VERBS and is_inflected(word))
-    return word.role in AUXILIARIES or (inflected and not word.capital)
+    return word.role in (*AUXILIARIES, "death") or (inflected and not word.capital)
+
+
+def _follows_name(words: list[Word]) -> bool:
+    """An unlisted verb, as in "Mount Oressa rises to"."""
+    if len(words) < 3 or not words[0].capital or words[1].capital or words[2].text == "of":
+        return False
+    return (
+        words[1].role == "content"
+        and words[1].text[-1] == "s"
+        and words[2].text in ("to", "a", "the")
+    )
 
 
 def revised(one: Statement, other: Statement) -> bool:

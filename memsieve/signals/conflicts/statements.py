@@ -6,7 +6,7 @@ from typing import Any
 
 from memsieve.signals.conflicts import vocabulary as known
 from memsieve.signals.conflicts.clauses import IT, NOTHING, SENTENCE_ENDS, Clause, read_clause
-from memsieve.signals.conflicts.syntax import AUXILIARIES, old_value, split_clauses
+from memsieve.signals.conflicts.syntax import AUXILIARIES, is_past, old_value, split_clauses
 from memsieve.signals.conflicts.values import read_values
 from memsieve.signals.conflicts.words import Word, terms_of
 
@@ -58,7 +58,12 @@ def _is_exclusion(words: list[Word], opener: str) -> bool:
     return (
         words[0].role == "negation"
         and (words[0].text != "no" or opener != ",")
-        and not any(word.role in AUXILIARIES or word.term in known.VERBS for word in rest)
+        and not any(
+            word.role in AUXILIARIES
+            or word.term in known.VERBS
+            or (words[0].text == "never" and is_past(word))
+            for word in rest
+        )
     )
 
 

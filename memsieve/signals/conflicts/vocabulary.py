@@ -171,6 +171,10 @@ def polarity(term: str) -> tuple[str, int]:
     if term.startswith(_PREFIXES) and term not in _FALSE_OPPOSITES:
         root = term[3:] if term[0] in "dn" else term[2:]
         if len(root) > 2:
-            axis, side = OPPOSITES.get(root, (root, 0))
+            axis, side = (
+                polarity(root)
+                if term[0] == "u" and root[0] != "u"
+                else OPPOSITES.get(root, (root, 0))
+            )
             return axis, 1 - side
     return term, 0
