@@ -99,14 +99,12 @@ class Call(Session):
         method: Callable[..., Any],
         args: tuple[Any, ...],
         kwargs: Mapping[str, Any],
-        *,
-        asynchronous: bool,
     ) -> None:
-        super().__init__(governor, asynchronous=asynchronous)
+        self.parameters = _parameters(method)
+        super().__init__(governor, asynchronous=self.parameters.asynchronous)
         self.method = method
         self.args = args
         self.kwargs = kwargs
-        self.parameters = _parameters(method)
         self.arguments = {**dict(zip(self.parameters.positional, args, strict=False)), **kwargs}
         self.held: list[str] = []
         """The ledger's ids for what this call had quarantined."""
@@ -146,6 +144,7 @@ class Parameters:
         self.positional = [it.name for it in found if it.kind <= it.POSITIONAL_OR_KEYWORD]
         self.defaults = {it.name: it.default for it in found if it.default is not it.empty}
         self.names = {it.name for it in found}
+        self.asynchronous = inspect.iscoroutinefunction(function)
 
 
 _of_function = functools.lru_cache(maxsize=1024)(Parameters)

@@ -24,7 +24,7 @@ def intercept(
     kwargs: Mapping[str, Any],
 ) -> Any:
     """Run a handler in place of a bare method. If that is async, so is the result."""
-    call = Call(governor, method, args, kwargs, asynchronous=inspect.iscoroutinefunction(method))
+    call = Call(governor, method, args, kwargs)
     work = _enforce(call, handler) if governor.settings.enforce else _observe(call, handler)
     return work if call.asynchronous else run_now(work)
 
