@@ -13,11 +13,12 @@ from memsieve.signals.conflicts.words import Word, said, terms_of
 
 _CUES = ("negation", "ending", "ending_verb", "exclusion")
 _LIGHT = gists_of(known.LIGHT_VERBS | known.GENERIC | IT) | EMPTY
-_INCLINED = gist_set("open willing able learn hold")
+_INCLINED = gist_set("open willing able learn hold allow")
 _PEOPLE = gists_of(known.PEOPLE)
 _GRADED = gists_of(known.OPPOSITES)
 _REQUIRE = gist_of(known.term_of("require"))
 _LEAVING = known.term_set("left dropped")
+_TAKE = known.term_of("take")
 _TASTING = known.term_set("eat drink")
 _GETTING = known.term_set("have buy adopt")
 _HOLDING = (known.HOLDING_VERBS | known.LIGHT_VERBS | {"be"}) - known.term_set("like build write")
@@ -99,7 +100,7 @@ def _same_bond(denial: Clause, core: frozenset[str], claim: Clause) -> bool:
         light = claim.verb in known.LIGHT_VERBS and "watch" not in claim.terms - denial.terms
         return light or gist_of(claim.verb) in core
     if denial.verb in _TASTING:
-        return claim.verb == denial.verb
+        return claim.verb in (denial.verb, _TAKE)
     if denial.verb == HAVE or denial.ended:
         employed = claim.employed and core == {"job"}
         doing = denial.ended and gist_of(claim.verb) in core

@@ -71,6 +71,8 @@ def _divides(clause: list[Word], word: Word, ahead: Sequence[Word]) -> bool:
 
 def _opens_clause(ahead: Sequence[Word]) -> bool:
     first = ahead[0]
+    if first.text == "the" and any(word.text == "never" for word in ahead[2:4]):
+        return True
     if first.role in ("owner", "pronoun", "change") or first.role in _OPENS_PREDICATE:
         return True
     if first.role == "content" and first.term in VERBS and not first.capital:
