@@ -23,7 +23,7 @@ def python(*arguments, **environment):
 
 def cold(_):
     with tempfile.TemporaryDirectory() as empty:
-        python("-c", FIRST_DECISION, XDG_CACHE_HOME=empty)
+        python("-c", FIRST_DECISION, MEMSIEVE_CACHE=empty)
 
 
 def measure() -> Iterator[Figure]:
