@@ -117,7 +117,7 @@ class ZepAdapter(Adapter):
                 "source_backend": self.backend,
                 "text": row.text,
                 "owner": dict(owner) or None,
-                "fields": row.fields,
+                "fields": {"created_at": row.created_at, **row.fields},
             }
         given = fields_of(row)
         if not given or not (key := text_key(given)):
@@ -207,7 +207,7 @@ class ZepAdapter(Adapter):
             if key in ("context", "answer") and isinstance(value, str):
                 after = self._context(value, visit, owner)
             elif key == "facts" and isinstance(value, list):
-                after = self._each(value, lambda it: self._fact(it, visit, owner, depth))
+                after = self._facts(value, fields.get("relevant_facts"), visit, owner, depth)
             else:
                 after = self._walk(value, visit, owner, depth + 1)
             emptied = after is None and isinstance(node, dict)
@@ -226,11 +226,20 @@ class ZepAdapter(Adapter):
             (getattr(node, "__pydantic_extra__", None) or getattr(node, "__dict__", node)).pop(key)
         return node
 
-    def _fact(self, fact: object, visit: Visit, owner: Mapping[str, str], depth: int) -> Any:
-        if not isinstance(fact, str):
-            return self._walk(fact, visit, owner, depth + 1)
-        entry = self.entry(Entry(fact, owner=owner), visit)
-        return entry and entry.text
+    def _facts(
+        self, facts: list[Any], twins: Any, visit: Visit, owner: Mapping[str, str], depth: int
+    ) -> Sequence[Any]:
+        """A bare fact takes its twin's date. Undated, an old one would contest its successor."""
+        dated = [fields_of(twin) or {} for twin in twins] if isinstance(twins, list) else []
+        dates = {str(twin.get("fact")): twin.get("created_at") for twin in dated}
+
+        def walk(fact: object) -> Any:
+            if not isinstance(fact, str):
+                return self._walk(fact, visit, owner, depth + 1)
+            entry = self.entry(Entry(fact, owner=owner, created_at=dates.get(fact)), visit)
+            return entry and entry.text
+
+        return self._each(facts, walk)
 
     def _context(self, context: str, visit: Visit, owner: Mapping[str, str]) -> str:
         kept, entries = [], []

@@ -24,6 +24,7 @@ class Entry(NamedTuple):
     after: str = ""
     """The date range and the line's end."""
     owner: Mapping[str, str] = MappingProxyType({})
+    created_at: object = None
 
     @property
     def written(self) -> str:

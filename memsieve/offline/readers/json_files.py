@@ -81,6 +81,8 @@ def _large(document: memoryview, origin: Origin) -> Iterator[Chunk]:
         return
     if isinstance(outline, list):
         yield from _rows(outline, origin)
+    elif "relevant_facts" in outline:  # One Zep session, whose lists are read beside each other.
+        yield _whole(bytes(document), origin)
     elif _opens(outline.get("ids"), b"[", b'"'):
         yield from _columns(outline, origin)
     elif outline and all(_opens(member, b"{") for member in outline.values()):
