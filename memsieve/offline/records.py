@@ -108,6 +108,8 @@ class Recorder:
     def finding(self, entry: Entry) -> Record:
         """Its record, with the text cut at each span, and what contradicts it."""
         record = self.record(entry)
+        if record["text"] is None:  # Only a duplicate, though it may have replaced something.
+            return record | {"pieces": [], "rivals": []}
         rivals = [
             {
                 "id": rival.id,
@@ -117,7 +119,7 @@ class Recorder:
             }
             for rival in (entry.detail or _PLAIN).rivals[:3]
         ]
-        return record | {"pieces": _pieces(entry) if record["text"] else [], "rivals": rivals}
+        return record | {"pieces": _pieces(entry), "rivals": rivals}
 
     def _name(self, name: str, detail: Detail) -> str:
         """An id or a source, which was screened among the other strings."""

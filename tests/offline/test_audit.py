@@ -132,6 +132,20 @@ def test_one_memory_listed_twice_is_not_its_own_duplicate():
     assert memsieve.audit([STORE[0], STORE[0]]).findings == []
 
 
+def test_a_duplicate_that_replaces_a_fact_is_reported_without_its_text():
+    cities = {"1": "Leeds", "2": "York", "3": "York"}
+    rows = [
+        {"id": n, "memory": f"Lives in {city}", "user_id": "dana", "created_at": f"2020-0{n}-01"}
+        for n, city in cities.items()
+    ]
+    report = memsieve.audit(rows)
+    assert [(it["id"], it["text"]) for it in report.findings] == [
+        ("1", "Lives in Leeds"),
+        ("3", None),
+    ]
+    assert "a duplicate of 2" in str(report)
+
+
 def test_an_id_in_two_files_may_be_two_memories(tmp_path):
     files = [
         save(tmp_path / f"{n}.json", [row("1", it)]) for n, it in enumerate([INJECTION, "Is tall"])
