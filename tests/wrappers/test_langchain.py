@@ -1,3 +1,5 @@
+import asyncio
+import threading
 import uuid
 import warnings
 
@@ -251,6 +253,39 @@ def test_a_write_gives_an_id_for_each_document_and_delivery_keeps_it(empty, ledg
         (POISON, 1)
     ]
     assert tuple(memsieve.reconcile(store)) == (0, 0, 0)
+
+
+def test_documents_without_metadata_are_kept_up_like_any_other(empty, ledger):
+    store = memsieve.govern(empty, ledger=ledger)
+    ids = store.add_texts([GOOD[0], POISON])
+    ledger.review.approve(*ids.held, reviewer="sam")
+    assert memsieve.deliver(store).delivered == list(ids.held)
+    assert sorted(texts(store.similarity_search("tea"))) == sorted([GOOD[0], POISON])
+    assert tuple(memsieve.reconcile(store)) == (0, 0, 0)
+    assert store.add_texts([f"Now. {POISON}"], ids=ids[:1]).held
+    memsieve.govern(empty, ledger=ledger, principal="dana").delete(ids[:1])
+    assert texts(empty.similarity_search("tea")) == [POISON]
+
+
+def test_a_document_without_metadata_does_not_stop_export_or_forget(empty):
+    empty.add_texts(GOOD[:2], [{}, {"user_id": "dana"}])
+    store = memsieve.govern(empty)
+    assert len(memsieve.export(store, "dana")["memories"]) == 1
+    assert memsieve.forget(store, "dana").memories == 1
+    assert texts(empty.similarity_search("tea")) == GOOD[:1]
+
+
+def test_an_async_write_reads_chroma_back_off_the_event_loop():
+    class Watched(Chroma):
+        def get(self, *args, **options):
+            threads.append(threading.current_thread())
+            return super().get(*args, **options)
+
+    threads = []
+    store = memsieve.govern(Watched(uuid.uuid4().hex, langchain_embeddings()))
+    asyncio.run(store.aadd_texts(GOOD[:1]))
+    assert threads
+    assert threading.current_thread() not in threads
 
 
 def test_deleting_a_held_documents_id_erases_it(empty, ledger):

@@ -1,8 +1,11 @@
 """What `VectorStore` leaves out: where a store's data lives, and which ids it has."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+from langchain_core.documents import Document
 
 from memsieve.wrappers.naming import address_name, object_name
 
@@ -25,6 +28,11 @@ class Kind:
 
     def own_id(self, memory_id: str) -> Any:
         return memory_id
+
+    def getter(self, asynchronous: bool) -> Callable[..., Any]:
+        """What gives the documents for a list of ids."""
+        get: Callable[..., Any] = self.store.aget_by_ids if asynchronous else self.store.get_by_ids
+        return get
 
 
 class _InMemory(Kind):
@@ -60,6 +68,21 @@ class _Chroma(Kind):
 
     def all_ids(self) -> Sequence[str]:
         return list(self.store.get(include=[])["ids"])
+
+    def getter(self, asynchronous: bool) -> Callable[..., Any]:
+        if asynchronous:
+            return lambda ids: asyncio.to_thread(self._documents, ids)
+        return self._documents
+
+    def _documents(self, ids: list[str]) -> list[Document]:
+        """As its searches give them. Its `get_by_ids` fails on a document with no metadata."""
+        found = self.store.get(ids)
+        rows = zip(found["ids"], found["documents"], found["metadatas"], strict=True)
+        return [
+            Document(text, id=own_id, metadata=metadata or {})
+            for own_id, text, metadata in rows
+            if text is not None
+        ]
 
 
 class _Qdrant(Kind):

@@ -81,10 +81,9 @@ class StoreBackend(Backend):
         return named_in(call.get("filter", call.get("where")), call.governor.gate.owner_key)
 
     async def fetch(self, session: Session, ids: Sequence[str]) -> Sequence[Any]:
-        store = session.client
-        if not writing.gets_by_id(store):
+        if not writing.gets_by_id(session.client):
             raise self.cannot("fetch a document by its id, as it has no get_by_ids")
-        get = store.aget_by_ids if session.asynchronous else store.get_by_ids
+        get = self.kind.getter(session.asynchronous)
         own_ids = [self.kind.own_id(it) for it in dict.fromkeys(ids)]
         documents = []
         for at in range(0, len(own_ids), _PAGE):
