@@ -170,6 +170,15 @@ def test_declared_namespaces_replace_the_conventions(bare):
     assert memsieve.forget(store, {"org": "acme", "user_id": "ines"}).memories == 1
 
 
+def test_a_value_can_name_its_owner_only_where_no_layout_is_declared(bare):
+    write = (("memories", "ines"), "k", {"text": "Milk.", "user_id": "dana"})
+    declared = memsieve.govern(bare, principal="dana", namespaces=[("memories", "{user_id}")])
+    with pytest.raises(memsieve.OwnershipError):
+        declared.put(*write)
+    memsieve.govern(bare, principal="dana").put(*write)
+    assert memsieve.govern(bare, principal="ines").get(*write[:2]) is None
+
+
 def test_forget_spares_a_row_that_cannot_be_read_and_may_be_anyones(store, bare):
     bare.put(("memories", "ines"), "k", {"text": "x" * 1_000_001})
     memsieve.forget(store, "dana")
