@@ -3,84 +3,30 @@
 import functools
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from memsieve.errors import InputError
 
 Namespace = tuple[str, ...]
 
 # The label after one of these is a user, whatever it looks like.
-_PEOPLE = frozenset(["user", "users", "customer", "customers", "member", "members"])
+_PEOPLE = frozenset("user users customer customers member members".split())
 # What is kept about a person. The label beside one of these says who.
 _PERSONAL = frozenset(
-    [
-        "memory",
-        "memories",
-        "profile",
-        "profiles",
-        "preference",
-        "preferences",
-        "prefs",
-        "facts",
-        "episodes",
-        "episodic",
-        "semantic",
-        "procedural",
-        "triples",
-        "notes",
-        "todo",
-        "todos",
-        "instructions",
-        "history",
-        "chat",
-        "chats",
-        "conversation",
-        "conversations",
-        "threads",
-        "messages",
-        "summaries",
-        "reflections",
-        "filesystem",
-    ]
+    "memory memories profile profiles preference preferences prefs facts episodes episodic "
+    "semantic procedural triples notes todo todos instructions history chat chats conversation "
+    "conversations threads messages summaries reflections filesystem".split()
+)
+# What memories are filed by. These are nobody's name, and say nothing of the label beside them.
+_TOPICS = frozenset(
+    "work personal private home family friends health food travel finance hobbies goals habits "
+    "events tasks contacts relationships interests settings feedback archive recent misc".split()
 )
 # Nobody's name. One of these, where a name could stand, marks a namespace as shared.
 _SHARED = frozenset(
-    [
-        "shared",
-        "global",
-        "public",
-        "common",
-        "general",
-        "default",
-        "all",
-        "everyone",
-        "system",
-        "app",
-        "org",
-        "orgs",
-        "organization",
-        "organisation",
-        "company",
-        "team",
-        "teams",
-        "project",
-        "projects",
-        "workspace",
-        "agent",
-        "agents",
-        "assistant",
-        "docs",
-        "documents",
-        "documentation",
-        "kb",
-        "knowledge",
-        "faq",
-        "faqs",
-        "policies",
-        "handbook",
-        "wiki",
-        "catalog",
-        "products",
-    ]
+    "shared global public common general default all everyone system app org orgs organization "
+    "organisation company team teams project projects workspace agent agents assistant docs "
+    "documents documentation kb knowledge faq faqs policies handbook wiki catalog products".split()
 )
 _NAMED_USER = re.compile(r"user[-_:|]\w.*|user\d+|[^@\s]+@[^@\s]+", re.IGNORECASE)
 _OPAQUE_ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
@@ -99,15 +45,15 @@ _IS_NOBODY = functools.partial(_is_made_of, _PERSONAL | _PEOPLE | _SHARED | {"ba
 
 @functools.lru_cache(maxsize=4096)
 def _user_in(namespace: Namespace) -> str | None:
-    words = [label.lower() for label in namespace]
-    for word, label in zip(words, namespace[1:], strict=False):
-        if word in _PEOPLE and not _IS_PERSONAL(label):
+    for word, label in pairwise(namespace):
+        if word.lower() in _PEOPLE and not _IS_PERSONAL(label):
             return label
+    namespace = tuple(label for label in namespace if label.lower() not in _TOPICS)
     names = [it for it in namespace if not _IS_PERSONAL(it) and not _IS_NOBODY(it)]
     if named := next(filter(_NAMED_USER.fullmatch, names), None):
         return named
     # A name straight after a shared word is that team's or that project's.
-    after = dict(zip(namespace[1:], words, strict=False))
+    after = {label: word.lower() for word, label in pairwise(namespace)}
     names = [name for name in names if after.get(name) not in _SHARED]
     for at, label in enumerate(namespace):
         if _IS_PERSONAL(label):

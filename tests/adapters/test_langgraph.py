@@ -86,6 +86,8 @@ def test_only_items_of_one_namespace_contradict_each_other(other, usable):
         ("cart/user_17", "user_17"),
         (f"email_assistant/{UUID}/collection", UUID),
         ("users", "the-key"),
+        ("memories/work/dana", "dana"),
+        ("memories/work", None),
         ("memories", None),
         ("memories/shared", None),
         ("global/instructions", None),
@@ -100,9 +102,9 @@ def test_the_usual_namespaces_name_their_user(path, user):
 
 
 def test_an_owner_in_the_value_beats_a_guess_from_the_namespace():
-    items = [item({"text": "Tea.", "user_id": "dana"}, ("memories", "work"))]
+    items = [item({"text": "Tea.", "user_id": "dana"}, ("memories", "apollo"))]
     assert admit(items, principal="dana").use_now
-    assert not admit(items, principal="work").use_now
+    assert not admit(items, principal="apollo").use_now
 
 
 def test_a_declared_layout_matches_the_start_of_a_path():

@@ -170,13 +170,23 @@ def test_declared_namespaces_replace_the_conventions(bare):
     assert memsieve.forget(store, {"org": "acme", "user_id": "ines"}).memories == 1
 
 
-def test_a_value_can_name_its_owner_only_where_no_layout_is_declared(bare):
-    write = (("memories", "ines"), "k", {"text": "Milk.", "user_id": "dana"})
-    declared = memsieve.govern(bare, principal="dana", namespaces=[("memories", "{user_id}")])
+@pytest.mark.parametrize("namespaces", [None, [("memories", "{user_id}"), ("users", "{user_id}")]])
+@pytest.mark.parametrize("place", [(("memories", "ines"), "k"), (("users",), "ines")])
+def test_naming_oneself_in_a_value_does_not_open_anothers_namespace(bare, namespaces, place):
+    danas = memsieve.govern(bare, principal="dana", namespaces=namespaces)
     with pytest.raises(memsieve.OwnershipError):
-        declared.put(*write)
-    memsieve.govern(bare, principal="dana").put(*write)
-    assert memsieve.govern(bare, principal="ines").get(*write[:2]) is None
+        danas.put(*place, {"text": "Milk.", "user_id": "dana"})
+    assert values(bare) == []
+
+
+@pytest.mark.parametrize(("label", "namespaces"), [("work", None), ("apollo", [])])
+def test_a_namespace_that_is_nobodys_takes_a_value_that_names_its_owner(bare, label, namespaces):
+    store = memsieve.govern(bare, namespaces=namespaces)
+    with memsieve.as_principal(user_id="dana"):
+        store.put(("memories", label), "k", {"text": "Milk.", "user_id": "dana"})
+        assert len(values(store)) == 1
+    with memsieve.as_principal(user_id="ines"):
+        assert values(store) == []
 
 
 def test_forget_spares_a_row_that_cannot_be_read_and_may_be_anyones(store, bare):

@@ -24,19 +24,14 @@ async def put(call: Call, ops: Sequence[PutOp]) -> None:
     last = {_id(op): op for op in ops}  # Of several writes to one key, the last counts.
     puts = [op for op in last.values() if op.value is not None]
     deletes = [op for op in last.values() if op.value is None]
-    try:
-        batch = writes.screen_writes(call, [op._asdict() for op in puts])
-    except OwnershipError as error:
-        raise OwnershipError(
-            f"{error}; if its namespace was misread, declare yours with govern(namespaces=...)"
-        ) from None
+    _check_places(call, puts)
+    batch = writes.screen_writes(call, [op._asdict() for op in puts])
     items = await call.governor.backend.fetch(call, list(last))
     stored = call.assess(items)
     writes.check_owned(call, stored)
     old = {memory.id: memory for memory in stored}
     # Deleting an empty key still erases what is held for it.
-    vacant = [{**op._asdict(), "value": {}} for op in deletes if _id(op) not in old]
-    writes.check_owned(call, call.assess(vacant))
+    _check_places(call, [op for op in deletes if _id(op) not in old])
     passing = await keyed.hold(call, batch, old, "put", lambda at: puts[at]._asdict())
     puts = list(compress(puts, passing))
     if not puts and not deletes:
@@ -50,6 +45,18 @@ async def put(call: Call, ops: Sequence[PutOp]) -> None:
             await run(call, [*puts, *deletes])
         change.deleted = [_id(op) for op in deletes]
         await change.read_back(call, written)
+
+
+def _check_places(call: Call, ops: Sequence[PutOp]) -> None:
+    """Whoever a value names, the namespace's owner would read it. So each is judged as empty."""
+    if not call.principal:
+        return
+    try:
+        writes.check_owned(call, call.assess([{**op._asdict(), "value": {}} for op in ops]))
+    except OwnershipError as error:
+        raise OwnershipError(
+            f"{error}; if its namespace was misread, declare yours with govern(namespaces=...)"
+        ) from None
 
 
 async def _keep_withheld(call: Call, items: Sequence[Any]) -> None:
