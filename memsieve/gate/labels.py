@@ -10,7 +10,7 @@ from memsieve.errors import InputError
 from memsieve.gate.assessment import Assessment
 from memsieve.gate.by_keys import ByKeys
 from memsieve.gate.times import aware, read_time
-from memsieve.schema import VOCABULARY
+from memsieve.schema import VOCABULARY, Signal
 
 Keys = Mapping[str, str | Sequence[str] | None]
 Reader = Callable[[Assessment, Any], None]
@@ -42,6 +42,7 @@ USUAL_KEYS = {
 }
 _NO = frozenset({"", "false", "no", "n", "f", "0", "00", "none", "null", "nan", "never", "na"})
 _SYNONYMS = {"active": "current", "outdated": "stale", "superseded": "stale", "deprecated": "stale"}
+_ENDINGS: dict[str, Signal] = {"deleted": "deleted", "expired": "expired"}
 _WORDS = {
     label: {value.replace("_", ""): value for value in values}
     for label, values in VOCABULARY.items()
@@ -75,7 +76,11 @@ class LabelReader:
         spelt = defaultdict(list)
         for key in sorted(keys, key=str):
             spelt[fold(key)].append(key)
-        return [(key, _READERS[meaning]) for word, meaning in self.meanings for key in spelt[word]]
+        return [
+            (key, _lifecycle if (word, meaning) == ("lifecycle", "hint") else _READERS[meaning])
+            for word, meaning in self.meanings
+            for key in spelt[word]
+        ]
 
 
 def _is_no(value: object) -> bool:
@@ -135,8 +140,8 @@ def _tags(memory: Assessment, value: object) -> None:
 
 def _label(label: str, memory: Assessment, value: object) -> None:
     word = fold(value)
-    if label == "hint" and word in ("deleted", "expired"):
-        memory.flag("deleted" if word == "deleted" else "expired")
+    if label == "hint" and word in _ENDINGS:
+        memory.flag(_ENDINGS[word])
     elif known := _WORDS[label].get(_SYNONYMS.get(word, word)):
         memory.lower(label, known)
     elif value != "":
@@ -150,6 +155,13 @@ def _authority(memory: Assessment, value: object) -> None:
         for key, claimed in value.items():
             if fold(key) in labels and claimed is not None:
                 _label(labels[fold(key)], memory, claimed)
+
+
+def _lifecycle(memory: Assessment, value: object) -> None:
+    """Catalogues and CRMs have a `lifecycle` of their own, such as `production` or `lead`."""
+    word = fold(value)
+    if word in _WORDS["hint"] or word in _SYNONYMS or word in _ENDINGS:
+        _label("hint", memory, value)
 
 
 def _on_mem0(label: str, memory: Assessment, value: object) -> None:
