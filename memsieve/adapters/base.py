@@ -54,6 +54,11 @@ class Adapter(ABC):
         return InputError(f"this {kind} is not a {self.backend} result of a known shape")
 
 
+def _is_columns(result: Sequence[Any]) -> bool:
+    """Whether it is one row, such as `(7, "Likes tea.")`, and not several."""
+    return isinstance(result, tuple) and {str} < set(map(type, result))
+
+
 class FunctionAdapter(Adapter):
     """A custom store, whose results are lists: all it needs is a function from row to candidate."""
 
@@ -61,6 +66,20 @@ class FunctionAdapter(Adapter):
 
     def __init__(self, to_candidate: Callable[[Any], Description]) -> None:
         self.to_candidate = to_candidate
+
+    def split(self, result: Any) -> Sequence[Any]:
+        if result is None:
+            return ()
+        if not isinstance(result, list | tuple) or _is_columns(result):
+            raise InputError(
+                f"this {type(result).__name__} is not a list of rows; "
+                'if a method returns one row, call it "read_one" in methods='
+            )
+        return result
+
+    def join(self, result: Any, rows: Sequence[Any | None]) -> Any:
+        kept = super().join(result, rows)
+        return tuple(kept) if isinstance(result, tuple) else kept
 
     def describe(self, row: Any) -> Description:
         described = self.to_candidate(row)

@@ -103,7 +103,9 @@ def govern(
         raise InputError("on_admission must be a function that takes an Admission")
     if isinstance(client, type):
         raise InputError(f"govern takes a client, not its class: pass {client.__name__}(...)")
-    backend = CustomBackend(to_candidate, methods) if to_candidate else _backend_for(client)
+    if methods and not to_candidate:
+        raise InputError("methods= is for a custom store, which needs to_candidate= too")
+    backend = CustomBackend(client, to_candidate, methods) if to_candidate else _backend_for(client)
     gate = Gate(
         policy,
         clock=clock,
