@@ -47,7 +47,7 @@ def enter(transaction: Transaction, row: Row, action: str, **detail: object) -> 
             keys += search_keys(text, row.content.tags)
         if row.kind in ("own", "stored") and is_live(row, transaction.now):
             keys += read_claim(text).keys
-            rivals = _find_rivals(transaction, row, text)
+            rivals = find_rivals(transaction, row, text)
     numbers = index.numbers(row.store, row.circle, keys) if keys else []
     row.filed = index.label(numbers)
     if rivals:
@@ -66,7 +66,7 @@ def search_keys(text: str, tags: Iterable[str] = ()) -> list[str]:
     return [f" {term}" for term in sorted(terms(" ".join((text, *tags))))]
 
 
-def _find_rivals(transaction: Transaction, row: Row, text: str) -> list[tuple[Row, str]]:
+def find_rivals(transaction: Transaction, row: Row, text: str) -> list[tuple[Row, str]]:
     claim = read_claim(text)
     probes = index.numbers(row.store, row.circle, claim.probes)
     likeliest = index.rank(transaction, probes, _PER_KEY)[:_COMPARISONS] if probes else []

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from memsieve.gate import Assessment
-from memsieve.ledger import filing, links, sql
+from memsieve.ledger import filing, links, restating, sql
 from memsieve.ledger.database import Source
 from memsieve.ledger.filing import Obstacles
 from memsieve.ledger.holds import Held, Holds
@@ -48,6 +48,12 @@ class Store(StoreJournal, Intents, Holds):
                 filing.write(transaction, row, memory, self._obstacles, "written", at)
             if intent:
                 transaction.query(sql.DROP_INTENT, intent.id)
+
+    def restate(self, said: Assessment) -> None:
+        """For a backend that stores a fact only once, however often it is told."""
+        filing.parse_ahead([said])
+        with self._book.change() as transaction:
+            restating.restate(transaction, self._store, said)
 
     def delivered(self, held: Held, stored: Sequence[Assessment]) -> None:
         """Record what the backend made of a held write. The approval follows its exact text."""

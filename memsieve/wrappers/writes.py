@@ -103,6 +103,8 @@ class Change:
 
     stored: list[Assessment] = field(default_factory=list)
     deleted: Sequence[str] = ()
+    restated: Sequence[Assessment] = ()
+    """What was said, if the backend does not store a fact that it has already."""
     cleared: bool = False
     """All of the owner's memories are gone, or the whole store's if there is no owner."""
     unclear: bool = False
@@ -144,6 +146,9 @@ async def recording(
         closed = None if change.unclear else intent
         if change.cleared:
             await session.ledger(store.erase, owner or None, closed)
+        for said in change.restated:
+            if said.rule.route is Route.USE_NOW:
+                await session.ledger(store.restate, said)
         await session.ledger(store.commit, closed, change.stored, change.deleted)
     except LedgerError as error:
         change.unclear = True

@@ -312,6 +312,45 @@ def test_a_superseded_memory_stays_demoted_until_its_successor_is_deleted(memory
     assert memory.get(old)["memory"] == "Dana lives in Leeds."
 
 
+def tell(memory, bare, said, fact, **options):
+    bare.llm.facts = [fact]
+    return memory.add(said, user_id="dana", **options)["results"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "again"),
+    [
+        ("User lives in Leeds", "User moved to Bristol", "I live in Leeds again."),
+        ("User is vegetarian", "User is no longer vegetarian", "I am vegetarian."),
+    ],
+)
+def test_saying_a_superseded_fact_again_makes_it_the_newest(bare, memory, ledger, old, new, again):
+    for fact in (old, new):
+        tell(memory, bare, "Hello.", fact)
+    assert texts(memory) == [new]
+    assert tell(memory, bare, again, old) == []
+    assert texts(memory) == [old]
+    assert ledger.verify().ok
+
+
+@pytest.mark.parametrize(
+    ("said", "options"),
+    [
+        ("My sister lives in Leeds.", {}),
+        ("I used to live in Leeds.", {}),
+        ("I live in York.", {}),
+        ("I live in Leeds.", {"metadata": {"source_trust": "untrusted"}}),
+        ([{"role": "assistant", "content": "I live in Leeds."}], {}),
+        ([{"role": "user", "content": it} for it in ("I live in Leeds.", "Any news?")], {}),
+    ],
+)
+def test_nothing_else_revives_a_superseded_fact(bare, memory, said, options):
+    for fact in ("User lives in Leeds", "User moved to Bristol"):
+        tell(memory, bare, "Hello.", fact)
+    tell(memory, bare, said, "User lives in Leeds", **options)
+    assert texts(memory) == ["User moved to Bristol"]
+
+
 def test_stores_and_owners_that_share_a_ledger_leave_each_other_alone(memory, ledger):
     old = add(memory, "Lives in Leeds.")
     add(memory, "Lives in York.", "ines")
@@ -454,10 +493,27 @@ async def test_hosted_writes_are_screened_wherever_the_text_is(hosted):
     assert not any(POISON.encode() in call.request.content for call in hosted.router.calls)
 
 
-async def test_hosted_facts_from_a_tool_are_marked(hosted):
-    memsieve.govern(hosted.bare).add(TOOL_CHAT, user_id="dana")
-    sent = json.loads(hosted.router.calls.last.request.content)
-    assert sent["metadata"] == {"source_trust": "untrusted"}
+async def test_hosted_facts_from_a_tool_are_marked_and_the_users_own_are_not(hosted):
+    def extract(messages, **options):
+        news = messages[-1]["content"].rpartition("New Messages")[2]
+        cues = dict(zip(("vegetarian", "Larkfield"), FACTS, strict=True))
+        facts = [fact for cue, fact in cues.items() if cue in news]
+        return json.dumps({"memory": [{"text": fact} for fact in facts]})
+
+    hosted.local.llm.generate_response = extract
+    echo = {"role": "assistant", "content": "It is Larkfield."}
+    governed = memsieve.govern(hosted.bare)
+    added = governed.add([*TOOL_CHAT, echo, {"role": "user", "content": "Thanks."}], user_id="dana")
+    assert len(added["results"]) == 2
+    assert (texts(hosted.bare), texts(governed)) == (sorted(FACTS), FACTS[:1])
+
+
+async def test_a_hosted_conversation_with_no_tool_is_one_request_as_given(hosted):
+    chat = [TOOL_CHAT[0], {"role": "assistant", "content": "Noted."}]
+    for client in (hosted.bare, memsieve.govern(hosted.bare)):
+        client.add(chat, user_id="dana")
+    bare, wrapped = (it.request.content for it in hosted.router.calls if it.request.content)
+    assert wrapped == bare
 
 
 async def test_one_bad_entry_does_not_cost_a_whole_profile(hosted):

@@ -14,7 +14,7 @@ from memsieve.gate.ownership import Allowed
 from memsieve.ledger import Held
 from memsieve.wrappers.backend import BYPASS, NEUTRAL, Backend, Owner, each, read, write
 from memsieve.wrappers.call import Call, Session
-from memsieve.wrappers.mem0 import reading, writing
+from memsieve.wrappers.mem0 import adding, reading, writing
 from memsieve.wrappers.mem0.arguments import named_owner
 from memsieve.wrappers.naming import address_name
 from memsieve.wrappers.reads import plain
@@ -23,7 +23,7 @@ _SHARED = {
     "search": read(reading.search),
     "get": read(plain),
     "history": read(reading.history),
-    "add": write(writing.add),
+    "add": write(adding.add),
     "update": write(writing.update),
     "delete": write(writing.delete),
     "delete_all": write(writing.delete_all),
@@ -59,7 +59,7 @@ class _Mem0(Backend):
         if method == "add":
             arguments = self.backdated(arguments, held)
         result = await session.backend(getattr(session.client, method), **arguments)
-        ids = [held.delivery.replaces] if held.delivery.replaces else writing.stored_ids(result)
+        ids = [held.delivery.replaces] if held.delivery.replaces else adding.stored_ids(result)
         return await self.fetch(session, ids)
 
     def backdated(self, arguments: dict[str, Any], held: Held) -> dict[str, Any]:
