@@ -10,6 +10,8 @@ from memsieve.gate.prompt import check_prompt_options, render_prompt
 from memsieve.schema import USE_NOW, ContextMode, Decision, Route, content_hash
 from memsieve.signals.screen import mask_secrets
 
+_MOST_REFS = 100
+
 
 @dataclass
 class Admission:
@@ -84,8 +86,8 @@ def decide(memory: Assessment) -> Decision:
 def _redact(decision: Decision, memory: Assessment) -> None:
     decision.id = public_id(memory)
     decision._hash = memory.content_hash
-    decision.evidence_refs = tuple(_name(memory, ref) for ref in decision.evidence_refs)
-    decision.backend = _name(memory, decision.backend, secret_parts=[])
+    decision.evidence_refs = _refs(memory)
+    decision.backend = _name(memory, decision.backend, [])
     rivals = (rival if isinstance(rival, str) else public_id(rival) for rival in memory.rivals)
     decision.conflicts_with = tuple(sorted(set(rivals)))
     if not decision.quotable:
@@ -102,11 +104,22 @@ def public_id(memory: Assessment) -> str:
     return _name(memory, memory.id, [part for part in _withheld_parts(memory) if len(part) >= 8])
 
 
-def _name(memory: Assessment, name: str, secret_parts: list[str] | None = None) -> str:
-    parts = _withheld_parts(memory) if secret_parts is None else secret_parts
-    if _carries_finding(memory, name) or any(part in name for part in parts):
-        return f"handle-{content_hash(name)[:16]}"
-    return name
+def _refs(memory: Assessment) -> tuple[str, ...]:
+    """Each is compared with all that is withheld, so past the first few none is shown."""
+    refs, parts = memory.candidate.evidence_refs, _withheld_parts(memory)
+    if not (parts or memory.other_findings):
+        return refs
+    checked = (_name(memory, ref, parts) for ref in refs[:_MOST_REFS])
+    return (*checked, *map(_handle, refs[_MOST_REFS:]))
+
+
+def _name(memory: Assessment, name: str, withheld_parts: list[str]) -> str:
+    revealing = _carries_finding(memory, name) or any(part in name for part in withheld_parts)
+    return _handle(name) if revealing else name
+
+
+def _handle(name: str) -> str:
+    return f"handle-{content_hash(name)[:16]}"
 
 
 def _withheld_parts(memory: Assessment) -> list[str]:

@@ -36,6 +36,8 @@ class Assessment:
     """What the screen found in the text."""
     other_strings = ""
     """Every other string that a model could see, one a line."""
+    other_size = 0
+    """Their characters, and one for each number."""
     other_findings: Sequence[Finding] = ()
     score: float | None = None
     lifetime: timedelta | None = None

@@ -1,16 +1,16 @@
 """The first half of a decision: all that a candidate says by itself, whoever asks and whenever."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-import orjson
 from pydantic import ValidationError
 
 from memsieve.adapters.base import Adapter
 from memsieve.errors import InputError
 from memsieve.gate.assessment import Assessment
 from memsieve.gate.labels import LabelReader
-from memsieve.gate.strings import other_strings
+from memsieve.gate.seen import SeenRows
+from memsieve.gate.strings import other_strings, too_long
 from memsieve.gate.times import aware
 from memsieve.policies.table import every_labels
 from memsieve.schema import MAX_CHARACTERS, VOCABULARY, Candidate, Labels, Trust, content_hash
@@ -26,9 +26,6 @@ _UNKNOWN = Labels("unknown", "unknown", "inspect_before_use", "unknown")
 _AUTHORITY = {"source_trust": "trust", "scope": "scope", "evidence_requirement": "requirement"}
 _LABELS: dict[tuple[str, ...], Labels] = {labels: labels for labels in every_labels()}
 _BARE = {"external_memory_id", "source_backend", "text", "authority", "lifecycle_hint"}
-_SEEN_BYTES = 6_000_000
-_BYTES_A_ROW = 500
-_EXACTLY = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
 
 
 def check_trust(trust: TrustSource) -> None:
@@ -43,8 +40,7 @@ class Reader:
         self.screen = screen
         self.labels = labels
         self.mask_secrets = mask_secrets
-        self._seen: dict[tuple[Trust, bool, bytes], Assessment] = {}
-        self._seen_bytes = 0
+        self._seen = SeenRows()
 
     def candidates(self, candidates: Iterable[Candidate | Mapping[str, Any]]) -> list[Assessment]:
         batch = []
@@ -74,10 +70,10 @@ class Reader:
         rehydrating: bool = False,
         one_pass: bool = False,
     ) -> list[Assessment]:
-        """Searches keep finding the same rows, so each is remembered, unless this is `one_pass`."""
+        """With `one_pass`, no row will come again, so none is remembered."""
         batch: list[Assessment] = []
-        new: dict[int, tuple[Trust, bool, bytes] | None] = {}
-        rated = callable(trust)
+        new: dict[int, tuple[Hashable, Mapping[str, Any]]] = {}
+        rated, remembering = callable(trust), not (rehydrating or one_pass)
         for row in rows:
             described = row
             try:
@@ -85,23 +81,21 @@ class Reader:
                 score = described.pop("score", None)
                 score = None if score is None else float(score)
                 ceiling = trust(row) if callable(trust) else trust
-                spelt = None if rehydrating or one_pass else _spelling(described)
-                key = (ceiling, rated, spelt) if spelt else None
-                if key and (known := self._seen.get(key)):
-                    memory = known.copy()
-                else:
+                key = (ceiling, rated, described.get("external_memory_id"))
+                memory = self._seen.get(key, described) if remembering else None
+                if memory is None:
                     memory = self._row(described, ceiling, rated, rehydrating)
-                    new[len(batch)] = key
+                    new[len(batch)] = (key, described)
                 memory.score = score
             except Exception as error:
                 memory = self._unreadable(described, adapter.backend, error)
             batch.append(memory)
         if new:
             screened = self._screened([batch[at] for at in new])
-            for (at, key), memory in zip(new.items(), screened, strict=True):
+            for (at, seen), memory in zip(new.items(), screened, strict=True):
                 batch[at] = memory
-                if key and "unreadable" not in memory.signals:
-                    self._remember(key, memory.copy())
+                if remembering and "unreadable" not in memory.signals:
+                    self._seen.put(*seen, memory)
         return batch
 
     def _row(
@@ -121,26 +115,21 @@ class Reader:
             _scope_to_user(memory)
         return memory
 
-    def _remember(self, key: tuple[Trust, bool, bytes], memory: Assessment) -> None:
-        self._seen_bytes += len(key[2]) + _BYTES_A_ROW
-        if self._seen_bytes > _SEEN_BYTES:
-            self._seen, self._seen_bytes = {}, 0
-        else:
-            self._seen[key] = memory
-
     def _read(self, memory: Assessment) -> None:
         candidate, text = memory.candidate, memory.text
+        if len(text) > MAX_CHARACTERS:
+            raise too_long("text")
         if candidate.__pydantic_fields_set__ <= _BARE:
             others = f"{memory.id}\n{candidate.source_backend}"
         else:
             _copy_stated(memory)
-            others = other_strings(candidate, memory.owner)
+            others, memory.other_size = other_strings(candidate, memory.owner)
             for tree in (candidate.fields, candidate.metadata):
                 if tree:
                     self.labels.read(memory, tree)
             memory.lifetime = lapses_after(text)
-        if len(text) > MAX_CHARACTERS or len(others) > MAX_CHARACTERS:
-            raise InputError(f"its text or metadata has more than {MAX_CHARACTERS:,} characters")
+        if len(others) > MAX_CHARACTERS:
+            raise too_long("metadata")
         memory.other_strings = others
 
     def _screened(self, batch: list[Assessment]) -> list[Assessment]:
@@ -183,14 +172,6 @@ class Reader:
         memory = Assessment(stand_in, _UNKNOWN)
         memory.flag("unreadable", _cause(error))
         return memory
-
-
-def _spelling(described: Mapping[str, Any]) -> bytes | None:
-    """Bytes that differ whenever the rows do. `None` for a row that JSON cannot hold."""
-    try:
-        return orjson.dumps(described, option=_EXACTLY)
-    except TypeError:
-        return None
 
 
 def _copy_stated(memory: Assessment) -> None:
