@@ -2,13 +2,18 @@
 
 import asyncio
 import importlib
+import itertools
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import memsieve
 from memsieve.ledger import Ledger, Store
+from memsieve.wrappers.call import Session
 from memsieve.wrappers.governor import governor_of
 from tests.wrappers.drivers.base import done, names_of
 
@@ -23,10 +28,12 @@ DRIVERS = [
         importlib.import_module(f"tests.wrappers.drivers.{path.stem}"), "DRIVERS", ()
     )
 ]
+ASYNC = [driver for driver in DRIVERS if "Async" in driver.__name__]
+SYNC = [driver for driver in DRIVERS if driver not in ASYNC]
 
 
-def backends(*needs):
-    able = [driver for driver in DRIVERS if driver.lacks.isdisjoint(needs)]
+def backends(*needs, among=DRIVERS):
+    able = [driver for driver in among if driver.lacks.isdisjoint(needs)]
     return pytest.mark.parametrize("driver", able, indirect=True, ids=lambda it: it.__name__)
 
 
@@ -212,12 +219,7 @@ async def test_backend_errors_pass_through(driver):
             await driver.search(governed, "notes", 5)
 
 
-@pytest.mark.parametrize(
-    "driver",
-    [driver for driver in DRIVERS if "Async" in driver.__name__],
-    indirect=True,
-    ids=lambda it: it.__name__,
-)
+@backends(among=ASYNC)
 async def test_async_clients_use_the_ledger_off_the_event_loop(driver, monkeypatch):
     threads = []
 
@@ -238,3 +240,59 @@ async def test_async_clients_use_the_ledger_off_the_event_loop(driver, monkeypat
         await driver.write(governed, POISON)
     assert threads
     assert threading.current_thread() not in threads
+
+
+async def visible(driver, client):
+    return sorted(await driver.search(client, "notes", 10))
+
+
+@backends("top_k", among=SYNC)
+async def test_threads_share_a_wrapper_and_keep_their_own_principals(driver, ledger):
+    await driver.plant(CLEAN[0])
+    await driver.plant(f"Dana's notes: {POISON}")
+    governed = memsieve.govern(driver.bare, ledger=ledger)
+
+    def search_as(user):
+        with memsieve.as_principal(user_id=user):
+            return asyncio.run(visible(driver, governed))
+
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(search_as, ["dana", "ines"] * 8))
+    assert found == [[CLEAN[0]], []] * 8
+    assert len(ledger.review.queue()) == 1
+    assert ledger.verify().ok
+
+
+@backends("top_k", "writes", among=ASYNC)
+async def test_a_call_that_is_cancelled_at_any_step_leaves_the_client_whole(driver, ledger):
+    governed = await asyncio.to_thread(memsieve.govern, driver.bare, ledger=ledger)
+
+    async def work():
+        await driver.write(governed, f"Dana's notes: {POISON}")
+        await driver.write(governed, CLEAN[0])
+        await driver.search(governed, "notes", 5)
+
+    async def finishes(step):
+        def cancelling(method):
+            async def wrapper(*args, **kwargs):
+                result = await method(*args, **kwargs)
+                if next(steps) == step:
+                    raise asyncio.CancelledError
+                return result
+
+            return wrapper
+
+        steps = itertools.count()
+        hooks = {name: cancelling(getattr(Session, name)) for name in ("ledger", "backend")}
+        with patch.multiple(Session, **hooks), suppress(asyncio.CancelledError):
+            await work()
+            return True
+
+    step = 0
+    while not await finishes(step):
+        step += 1
+        stored = set((await driver.stored()).values())
+        assert set(await visible(driver, governed)) == stored <= {CLEAN[0]}
+    assert step > 3
+    assert len(ledger.review.queue()) == 1
+    assert ledger.verify().ok
