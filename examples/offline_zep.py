@@ -114,6 +114,8 @@ class Server:
                 return self.container("threads", self.whose(given["user_uuid"]))
             case "POST", [kind, "lookup"]:
                 return self.container(kind, given["user_id"])
+            case "POST", ["users", "get-by-email"]:
+                return self.container("users", given["email"].partition("@")[0])
             case ("GET", ["threads" as kind]) | ("POST", [kind, "list"]):
                 users = [self.whose(given["user_uuid"])] if given.get("user_uuid") else self.users
                 return page([self.container(kind, user) for user in users], given)
@@ -139,6 +141,9 @@ class Server:
                 results = {"edges": self.find(user, "edges"), "nodes": self.find(user, "nodes")}
                 items = {"results": results} if given.get("include_results") else {}
                 return {"context": self.context(user), **items}
+            case _, ["metadata-keys"]:
+                keys = {key for it in self.find(user, "episodes") for key in it.get("metadata", ())}
+                return page([{"key": key} for key in sorted(keys)], given)
             case _, ["subgraph"]:
                 return {"edges": self.find(user, "edges"), "nodes": self.find(user, "nodes")}
             case _, ["summary" | "node" as what]:

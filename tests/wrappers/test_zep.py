@@ -63,7 +63,7 @@ def said(*contents, role="user"):
 
 def differences(client, table, prefix=""):
     public = {name for name in dir(client) if not name.startswith("_")}
-    stale = set(table) - public - {"with_raw_response"}  # zep-python has no raw responses.
+    stale = set(table) - public - {"with_raw_response", "list_for_document"}  # Not in every SDK.
     found = {prefix + name for name in stale | public - set(table)}
     for name, method in table.items():
         if method.table is not None:
@@ -477,3 +477,9 @@ def test_projects_that_share_a_ledger_stay_apart():
 def test_async_methods_still_look_async():
     zep = govern(zep_client(asynchronous=True))
     assert inspect.iscoroutinefunction(zep.graph.search_edges)
+
+
+def test_a_metadata_key_with_an_instruction_is_not_listed(server, dana, zep):
+    server.store("dana", ["episodes"], TEA, metadata={"topic": "tea", POISON: 1})
+    keys = [it.key for it in zep.graph.list_metadata_keys(dana.graph)]
+    assert list(filter(None, keys)) == ["topic"]

@@ -28,13 +28,14 @@ def _items(kind: str, listed_in: str | None, /, **more: Method) -> Method:
 
 _SETTINGS = (
     "get_content_policy get_instructions set_instructions get_ontology set_ontology "
-    "get_observation_steering set_observation_steering"
+    "get_observation_steering set_observation_steering get_inclusion_rules set_inclusion_rules "
+    "get_knowledge set_knowledge"
 )
 
 _GRAPH = _client(
     **each("search_edges search_nodes search_episodes", _SEARCH),
     **each("search_observations search_thread_summaries", _SEARCH),
-    **each("get list lookup get_subgraph", _READ),
+    **each("get list lookup get_subgraph list_metadata_keys", _READ),
     get_context=read(contexts.graph_context),
     query=read(contexts.graph_query),
     query_stream=BYPASS,  # It streams a model's reasoning on items that are not judged yet.
@@ -46,7 +47,7 @@ _GRAPH = _client(
     episode=_items(
         "Episode",
         None,
-        list_for_document=_READ,
+        list_for_document=_READ,  # zep-cloud 4.0 has it, and 4.2 does not.
         **each("get_debug_logs list_ingestion_traces", BYPASS),
     ),
     hyperedge=_items(
@@ -83,7 +84,7 @@ CLOUD: Table = {
         message=_client(get=_READ, update=updating("thread.message.update", "Message")),
     ),
     "user": _client(
-        **each("get list lookup get_node", _READ),
+        **each("get list lookup get_by_email get_node", _READ),
         **each("create update", _ADMINISTER),
         delete=_CLEAR,
         **each("get_summary_instructions set_summary_instructions", NEUTRAL),

@@ -14,6 +14,8 @@ from offline_zep import TEXT_KEYS, URL, Server
 from memsieve.wrappers.zep.tables import CLOUD, COMMUNITY
 from tests.wrappers.drivers.base import Driver, done, names_of
 
+_GONE = "list_for_document"  # zep-cloud 4.0 has it, and 4.2 does not.
+
 
 async def to_the_end(result):
     """Every page's items and response, since either could leak."""
@@ -66,7 +68,7 @@ class ZepCloud(Driver):
             **{f"{kind}_uuid": item for kind in ("edge", "node", "episode", "message", "fact")},
             **dict.fromkeys(["observation_uuid", "hyperedge_uuid", "agent_uuid"], item),
             **dict.fromkeys(["group_uuid", "document_id"], item),
-            **dict.fromkeys(["user_id", "session_id"], owner),
+            **dict.fromkeys(["user_id", "session_id", "email"], owner),
             **dict.fromkeys(["query", "text"], "notes"),
             "seed_node_uuids": [item],
             "graph_uuids": [places["graph_uuid"]],
@@ -74,6 +76,8 @@ class ZepCloud(Driver):
 
     def reads(self, client, ids):
         async def for_each(name):
+            if name.endswith(_GONE) and not hasattr(self.bare.graph.episode, _GONE):
+                return []
             method = reduce(getattr, name.split("."), client)
             taken = inspect.signature(method).parameters
             given = [{k: v for k, v in self.arguments(it).items() if k in taken} for it in ids]
