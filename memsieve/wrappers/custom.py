@@ -4,14 +4,14 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from memsieve.adapters import FunctionAdapter
+from memsieve.adapters import Adapter, FunctionAdapter
 from memsieve.adapters.base import Description, id_from_text
 from memsieve.errors import InputError
 from memsieve.gate.ownership import Allowed
 from memsieve.gate.strings import strings_in
 from memsieve.ledger import Held
 from memsieve.wrappers import reads, writes
-from memsieve.wrappers.backend import NEUTRAL, Backend, read, write
+from memsieve.wrappers.backend import NEUTRAL, Backend, Owner, read, write
 from memsieve.wrappers.call import Call, Session, run_now
 from memsieve.wrappers.filters import named_in
 from memsieve.wrappers.naming import unique_name
@@ -43,12 +43,20 @@ async def _read_one(call: Call) -> Any:
     return shown[0] if shown else None
 
 
+class _Written(Adapter):
+    backend = FunctionAdapter.backend
+
+    def describe(self, row: tuple[str, Owner]) -> Description:
+        text, owner = row
+        name = {"external_memory_id": id_from_text(text), "source_backend": self.backend}
+        return {**name, "text": text, "owner": owner}
+
+
 async def _write(call: Call) -> Any:
     """Nothing is known of its arguments, so the call is screened and held as a whole."""
     owner = {key: min(ids) for key, ids in _named(call).items()}
     text = "\n".join(strings_in([call.args, call.kwargs]))
-    row = {"external_memory_id": id_from_text(text), "text": text, "owner": owner}
-    batch = writes.screen_writes(call, [row], FunctionAdapter(dict))
+    batch = writes.screen_writes(call, [(text, owner)], _Written())
     later = {"args": call.args, "kwargs": call.kwargs}
     (passing,) = await writes.hold(
         call, batch, lambda _: writes.delivery(call.method.__name__, later)

@@ -129,3 +129,11 @@ def test_a_read_of_one_row_gives_it_or_none():
 def test_a_method_that_is_not_there_is_refused_at_once(methods):
     with pytest.raises(memsieve.InputError, match="Table has no method"):
         table(**methods)
+
+
+def test_a_write_may_be_as_long_as_any_text():
+    bare, room = Notebook(), 1_000_000 - len("\ndana")
+    govern(bare).save("x" * room, "dana")
+    with pytest.raises(memsieve.InputError, match="its text has more than 1,000,000"):
+        govern(bare).save("x" * (room + 1), "dana")
+    assert len(bare.notes) == 1
