@@ -125,6 +125,8 @@ class Server:
                 ]
                 answer = " ".join(edge["fact"] for edge in edges)
                 return {"answer": answer, "results": {"edges": edges}}
+            case "POST", ["batches"]:
+                return {"uuid": str(uuid.uuid4())}
             case "POST", ["batches", _, "items"]:
                 for item in given["items"]:
                     self.say(self.whose(item["graph_uuid"]), "episodes", item.pop("data"), item)

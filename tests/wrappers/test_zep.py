@@ -331,6 +331,44 @@ def test_no_facts_are_drawn_from_a_tool_unless_it_is_trusted(server, dana, trust
     assert [text in result.context for text in (TEA, BIKE, "Noted.")] == [True, drawn, False]
 
 
+@pytest.mark.parametrize(
+    ("trust", "ignored"),
+    [("known", ["function", "system", "tool"]), (lambda _: "known", ["system"])],
+)
+def test_a_batch_draws_no_facts_from_tools_unless_rows_are_rated(server, trust, ignored):
+    govern(zep_client(server), trust=trust).batch.create(ignore_roles=["system"])
+    assert json.loads(server.requests[-1].content)["ignore_roles"] == ignored
+
+
+TALK = [
+    zep_python.Message(content=TEA, role_type="user"),
+    zep_python.Message(content=BIKE, role_type="tool"),
+]
+
+
+def test_zep_python_gets_a_tools_message_only_once_it_is_approved(server, dana, ledger):
+    zep = govern(zep_client(server, sdk="community"), ledger=ledger)
+    (held,) = zep.memory.add("dana", messages=TALK).held
+    assert zep.memory.get("dana").facts == [TEA]
+    ledger.review.approve(held, reviewer="reviewer")
+    assert memsieve.deliver(zep).delivered == [held]
+    memory = zep.memory.get("dana")
+    assert memory.facts == [it.content for it in memory.messages] == [TEA, BIKE]
+
+
+@pytest.mark.parametrize("options", [{"trust": lambda _: "known"}, {"enforce": False}])
+def test_zep_python_gets_a_trusted_tools_message_at_once(server, dana, options):
+    govern(zep_client(server, sdk="community"), **options).memory.add("dana", messages=TALK)
+    assert BIKE in texts(server)
+
+
+def test_a_tools_message_that_nothing_could_keep_is_refused(server, dana):
+    zep = govern(zep_client(server, sdk="community"), ledger=None)
+    with pytest.raises(memsieve.WriteHeldError, match="tool message"):
+        zep.memory.add("dana", messages=TALK)
+    assert texts(server) == []
+
+
 def test_facts_drawn_from_an_untrusted_episode_do_not_gain_the_stores_trust(dana, zep):
     zep.graph.episode.add(dana.graph, data=TEA)
     untrusted = {"source_trust": "untrusted"}

@@ -5,8 +5,8 @@ import math
 import time
 from abc import abstractmethod
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any, ClassVar
 
 from memsieve.adapters.zep import fields_of, owner_in
@@ -21,6 +21,13 @@ NO_ITEM = "no item"
 
 _REMEMBERED = 10_000
 _CHOSEN_ID_SECONDS = 60
+# For each write that takes a time: the argument that lists its items, and an item's key for it.
+_DATED_BY: dict[str, tuple[str | None, str]] = {
+    "thread.add_messages": ("messages", "reference_time"),
+    "batch.add_items": ("items", "reference_time"),
+    "graph.episode.add": (None, "reference_time"),
+    "memory.add": ("messages", "created_at"),
+}
 
 
 class ZepBackend(Backend):
@@ -41,11 +48,12 @@ class ZepBackend(Backend):
     async def settle_owners(self, session: Session, rows: Sequence[Placed]) -> None:
         """The SDK's own last step in finding out whose the rows are."""
 
-    @abstractmethod
     async def written(
         self, session: Session, arguments: Mapping[str, Any], result: Any
     ) -> list[Placed]:
         """The rows that a write stored."""
+        rows = await self.rows(session, result, place_in(arguments))
+        return [row for row in rows if row._self_fields.get("uuid_")]
 
     async def rows(self, session: Session, result: Any, place: Owner) -> list[Placed]:
         rows = list(self.adapter.split(result))
@@ -130,9 +138,8 @@ class ZepBackend(Backend):
         return []
 
     async def deliver(self, session: Session, held: Held) -> Sequence[Any]:
-        name, arguments = held.delivery.method, held.delivery.arguments
-        arguments = self.backdated(name, arguments, held.held_at.isoformat())
-        result = await session.backend(method_of(session.client, name), **arguments)
+        arguments = _backdated(held)
+        result = await session.backend(_method(session, held.delivery.method), **arguments)
         stored: list[Any] = []
         for row in await self.written(session, arguments, result):
             # An approval must bind to the item as reads give it, which an echo may not be.
@@ -140,9 +147,25 @@ class ZepBackend(Backend):
             stored += read or [row]
         return stored
 
-    @abstractmethod
-    def backdated(self, method: str, arguments: Mapping[str, Any], moment: str) -> dict[str, Any]:
-        """A held write's arguments, dated `moment` where they name no time of their own."""
+
+def _backdated(held: Held) -> dict[str, Any]:
+    """A held write's arguments, dated when it was held where they name no time of their own."""
+    arguments = held.delivery.arguments
+    listed_in, key = _DATED_BY.get(held.delivery.method, (None, None))
+
+    def dated(item: dict[str, Any]) -> dict[str, Any]:
+        return {**item, key: item.get(key) or held.held_at.isoformat()} if key else item
+
+    if listed_in:
+        return {**arguments, listed_in: list(map(dated, arguments[listed_in]))}
+    return dated(arguments)
+
+
+def unseen(items: Sequence[Any], seen: set[str]) -> list[Any]:
+    """An item can be in several of a store's lists, as a message is among the episodes."""
+    new = [item for item in items if item.uuid_ not in seen]
+    seen.update(item.uuid_ for item in new if item.uuid_)
+    return new
 
 
 def backend_of(session: Session) -> ZepBackend:
@@ -157,15 +180,14 @@ def place_in(arguments: Mapping[str, Any]) -> dict[str, str]:
     return {key: str(named[key]) for key in _PLACES if named.get(key) not in (None, ...)}
 
 
-def method_of(client: Any, name: str) -> Callable[..., Any]:
-    method: Callable[..., Any] = reduce(getattr, name.split("."), client)
-    return method
+def _method(session: Session, name: str) -> Any:
+    return attrgetter(name)(session.client)
 
 
 async def or_none(session: Session, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """A bare method's result, or `None` if what it asks for does not exist."""
     try:
-        return await session.backend(method_of(session.client, name), *args, **kwargs)
+        return await session.backend(_method(session, name), *args, **kwargs)
     except Exception as error:
         if getattr(error, "status_code", None) == 404:
             return None

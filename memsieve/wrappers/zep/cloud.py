@@ -1,19 +1,18 @@
 """zep-cloud 4: users, threads and graphs, all addressed by UUID."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from memsieve.schema import content_hash
 from memsieve.wrappers.backend import Owner
 from memsieve.wrappers.call import Session
 from memsieve.wrappers.naming import address_name
-from memsieve.wrappers.zep.backend import ZepBackend, or_none, place_in
+from memsieve.wrappers.zep.backend import ZepBackend, or_none, unseen
 from memsieve.wrappers.zep.rows import Placed
 from memsieve.wrappers.zep.tables import CLOUD
 
 _IN_A_GRAPH = "episode edge hyperedge node observation thread_summary document_summary"
 _DELETES = {"thread_uuid": "thread", "graph_uuid": "graph", "user_uuid": "user", "user_id": "user"}
-_DATED_LISTS = {"thread.add_messages": "messages", "batch.add_items": "items"}
 
 
 class Cloud(ZepBackend):
@@ -62,27 +61,11 @@ class Cloud(ZepBackend):
             uuids = {await self._uuid_of(session, name) for name in names}
             session.principal = {**session.principal, "user_id": names | uuids}
 
-    async def written(
-        self, session: Session, arguments: Mapping[str, Any], result: Any
-    ) -> list[Placed]:
-        rows = await self.rows(session, result, place_in(arguments))
-        return [row for row in rows if row._self_fields.get("uuid_")]
-
-    def backdated(self, method: str, arguments: Mapping[str, Any], moment: str) -> dict[str, Any]:
-        def dated(item: Mapping[str, Any]) -> dict[str, Any]:
-            return {**item, "reference_time": item.get("reference_time") or moment}
-
-        if listed_in := _DATED_LISTS.get(method):
-            return {**arguments, listed_in: list(map(dated, arguments[listed_in]))}
-        return dated(arguments) if method == "graph.episode.add" else dict(arguments)
-
     async def scan(self, session: Session, owner: Owner) -> AsyncIterator[Sequence[Any]]:
-        seen: set[str] = set()  # A message can be listed as an episode too.
+        seen: set[str] = set()
         async for method, place in self._listings(session, await self.stored_as(session, owner)):
             async for items in _pages(session, method, **place):
-                rows = await self.rows(session, [it for it in items if it.uuid_ not in seen], place)
-                seen.update(item.uuid_ for item in items if item.uuid_)
-                yield rows
+                yield await self.rows(session, unseen(items, seen), place)
 
     async def _listings(self, session: Session, owner: Owner) -> AsyncIterator[tuple[str, Owner]]:
         """Each list that the owner's items can be in."""

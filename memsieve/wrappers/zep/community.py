@@ -9,7 +9,7 @@ from memsieve.gate.ownership import Allowed
 from memsieve.wrappers.backend import Owner
 from memsieve.wrappers.call import Call, Session
 from memsieve.wrappers.naming import address_name
-from memsieve.wrappers.zep.backend import ZepBackend, or_none, place_in
+from memsieve.wrappers.zep.backend import ZepBackend, or_none, place_in, unseen
 from memsieve.wrappers.zep.rows import Placed
 from memsieve.wrappers.zep.tables import COMMUNITY
 
@@ -62,21 +62,13 @@ class Community(ZepBackend):
         self, session: Session, arguments: Mapping[str, Any], result: Any
     ) -> list[Placed]:
         """`memory.add` does not say what it stored, so the last messages are read back."""
-        place = place_in(arguments)
         if "messages" not in arguments:
-            return await self.rows(session, result, place)
+            return await super().written(session, arguments, result)
+        place = place_in(arguments)
         said = [message.get("content") for message in arguments["messages"]]
         memory = await or_none(session, "memory.get", **place, lastn=len(said))
         latest = [it for it in (memory and memory.messages) or () if it.content in said]
         return await self.rows(session, latest, place)
-
-    def backdated(self, method: str, arguments: Mapping[str, Any], moment: str) -> dict[str, Any]:
-        if "messages" not in arguments:
-            return dict(arguments)
-        dated = [
-            {**it, "created_at": it.get("created_at") or moment} for it in arguments["messages"]
-        ]
-        return {**arguments, "messages": dated}
 
     async def scan(self, session: Session, owner: Owner) -> AsyncIterator[Sequence[Any]]:
         seen: set[str] = set()
@@ -86,13 +78,13 @@ class Community(ZepBackend):
                 listed = await or_none(
                     session, "memory.get_session_messages", name, limit=_PAGE, cursor=page
                 )
-                messages = _unseen((listed and listed.messages) or (), seen)
+                messages = unseen((listed and listed.messages) or (), seen)
                 yield await self.rows(session, messages, place)
                 if len(messages) < _PAGE:
                     break
             if memory := await or_none(session, "memory.get", name, lastn=1):
                 facts = memory.relevant_facts or []
-                items = _unseen(facts + ([memory.summary] if memory.summary else []), seen)
+                items = unseen(facts + ([memory.summary] if memory.summary else []), seen)
                 known = {fact.fact for fact in facts}
                 texts = [text for text in memory.facts or () if text not in known]
                 yield await self.rows(session, [*items, {"facts": texts}], place)
@@ -121,9 +113,3 @@ class Community(ZepBackend):
         if "user_id" in owner:
             await or_none(session, "user.delete", owner["user_id"])
         self.owners.clear()
-
-
-def _unseen(items: Sequence[Any], seen: set[str]) -> list[Any]:
-    unseen = [item for item in items if item.uuid_ not in seen]
-    seen.update(item.uuid_ for item in unseen if item.uuid_)
-    return unseen

@@ -91,7 +91,8 @@ CLOUD: Table = {
     ),
     "batch": _client(
         add_items=adding("batch.add_items", "items"),
-        **each("create get list list_items process delete", NEUTRAL),
+        create=write(writing.create_batch),
+        **each("get list list_items process delete", NEUTRAL),
     ),
     "context": _client(
         **each("create_template get_template list_templates", NEUTRAL),

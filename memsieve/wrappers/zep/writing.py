@@ -6,8 +6,9 @@ from typing import Any, get_type_hints
 
 from memsieve.adapters.zep import changed, fields_of, text_key
 from memsieve.adapters.zep_context import Entry
-from memsieve.errors import InputError, UngovernedError
+from memsieve.errors import InputError, UngovernedError, WriteHeldError
 from memsieve.gate import Assessment
+from memsieve.ledger import Delivery
 from memsieve.wrappers import writes
 from memsieve.wrappers.backend import Method, write
 from memsieve.wrappers.call import Call
@@ -29,13 +30,18 @@ def adding(method: str, listed_in: str | None = None) -> Method:
         batch = await _screened(call, items)
         spoken = [at for at, item in enumerate(items) if not _is_the_applications_own(item)]
 
-        def later(at: int) -> Any:
-            alone = {listed_in: [items[spoken[at]]]} if listed_in else {}
-            return writes.delivery(method, {**given, **alone})
+        def later(at: int) -> Delivery:
+            return writes.delivery(
+                method, {**given, listed_in: [items[at]]} if listed_in else given
+            )
 
-        passing = await writes.hold(call, [batch[at] for at in spoken], later)
+        passing = await writes.hold(call, [batch[at] for at in spoken], lambda n: later(spoken[n]))
         held = {at for at, passes in zip(spoken, passing, strict=True) if not passes}
-        changes = _ignoring_tools(call, batch)
+        from_tools = [at for at, it in enumerate(batch) if _is_from_a_tool(it) and at not in held]
+        if from_tools and method == "memory.add" and call.governor.settings.enforce:
+            await _hold_tool_messages(call, [(batch[at], later(at)) for at in from_tools])
+            held.update(from_tools)
+        changes = _ignoring_tools(call) if from_tools else {}
         if not held:
             return await _store(call, given, changes)
         if listed_in and len(held) < len(items):
@@ -51,13 +57,32 @@ def _is_the_applications_own(item: object) -> bool:
     return isinstance(item, dict) and item.get("role_type", item.get("role")) == "system"
 
 
-def _ignoring_tools(call: Call, batch: Sequence[Assessment]) -> dict[str, Any]:
+def _is_from_a_tool(memory: Assessment) -> bool:
+    return memory.role == "tool" and memory.labels.trust == "untrusted"
+
+
+def _ignoring_tools(call: Call) -> dict[str, Any]:
     """A context string does not say where a fact came from, so none may be drawn from a tool."""
-    from_tools = any(it.role == "tool" and it.labels.trust == "untrusted" for it in batch)
-    if not from_tools or "ignore_roles" not in call.parameters.names:
+    if "ignore_roles" not in call.parameters.names:
         return {}
-    ignored = _given(call).get("ignore_roles") or ()
-    return {"ignore_roles": sorted({*ignored, "tool", "function"})}
+    return {"ignore_roles": sorted({*(_given(call).get("ignore_roles") or ()), "tool", "function"})}
+
+
+async def _hold_tool_messages(call: Call, messages: Sequence[tuple[Assessment, Delivery]]) -> None:
+    """zep-python draws facts from every message, and they cannot be told from the user's own."""
+    if call.governor.store is None:
+        raise WriteHeldError(
+            "an untrusted tool message must be held, and with ledger=None nothing could keep it, "
+            "so nothing was written; leave it out, or pass a trust= function that trusts it"
+        )
+    call.governor.gate.conclude([memory for memory, _ in messages])
+    call.held += await call.ledger(call.governor.store.hold, messages)
+
+
+async def create_batch(call: Call) -> Any:
+    """Its messages come later, and only now can Zep be told which to draw no facts from."""
+    rated = callable(call.governor.settings.trust)
+    return await call.forward(**({} if rated else _ignoring_tools(call)))
 
 
 async def _store(call: Call, given: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:
@@ -71,10 +96,15 @@ async def _store(call: Call, given: Mapping[str, Any], changes: Mapping[str, Any
         change.stored += call.judge_alone(call.assess(rows))
     stored = zip(rows, change.stored, strict=True)
     echoes = [bare(row) for row, memory in stored if not writes.must_hold(memory)]
+    return await _answer(call, result, echoes) or result.construct()
+
+
+async def _answer(call: Call, result: Any, echoes: Sequence[Any] = ()) -> Any:
+    """What a write answers is a read only if it shows memories besides those just written."""
     (sifted,) = await reading.sift(call, [result], echoes=echoes)
     if sifted.batch:
         await reading.report(call, [sifted])
-    return sifted.shown or result.construct()
+    return sifted.shown
 
 
 async def _nothing_stored(call: Call, listed_in: str | None) -> Any:
@@ -150,10 +180,7 @@ async def administer(call: Call) -> Any:
     result = await call.forward()
     if "session_id" in call.arguments:
         backend_of(call).owners.pop(("session_id", call.get("session_id")), None)
-    (sifted,) = await reading.sift(call, [result])
-    if sifted.batch:
-        await reading.report(call, [sifted])
-    return sifted.shown
+    return await _answer(call, result)
 
 
 async def _screened(call: Call, items: Sequence[Any]) -> list[Assessment]:
