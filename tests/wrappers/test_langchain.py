@@ -1,4 +1,6 @@
 import asyncio
+import copy
+import pickle
 import threading
 import uuid
 import warnings
@@ -10,7 +12,7 @@ from langchain_core.documents import Document
 from langchain_core.indexing import InMemoryRecordManager, index
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.prompts import PromptTemplate
-from langchain_core.retrievers import BaseRetriever
+from langchain_core.retrievers import BaseRetriever, RetrieverLike
 from langchain_core.runnables import (
     ConfigurableField,
     Runnable,
@@ -18,7 +20,9 @@ from langchain_core.runnables import (
     RunnableLambda,
     RunnablePassthrough,
     RunnableSequence,
+    RunnableWithFallbacks,
 )
+from langchain_core.runnables.retry import RunnableRetry
 from langchain_core.tools import create_retriever_tool
 from langchain_core.tracers.context import collect_runs
 from langchain_core.vectorstores import InMemoryVectorStore, VectorStore, VectorStoreRetriever
@@ -85,9 +89,11 @@ RETRIEVERS = {
     "governed store's": lambda bare: memsieve.govern(bare).as_retriever(),
     "subclass": lambda bare: memsieve.govern(OwnStoreRetriever(vectorstore=bare)),
     "own": lambda bare: memsieve.govern(TopK(store=bare)),
-    "nested": lambda bare: memsieve.govern(Nested(inner=TopK(store=bare, k=29))),
+    "nested": lambda bare: memsieve.govern(Nested(inner=TopK(store=bare))),
     "bound": lambda bare: memsieve.govern(bare.as_retriever().with_config(tags=["a"])),
-    "chain": lambda bare: memsieve.govern(RunnableLambda(str) | TopK(store=bare, k=29)),
+    "chain": lambda bare: memsieve.govern(RunnableLambda(str) | TopK(store=bare)),
+    "retried": lambda bare: memsieve.govern(TopK(store=bare).with_retry()),
+    "fallback": lambda bare: memsieve.govern(TopK(store=bare).with_fallbacks([TopK(store=bare)])),
 }
 
 
@@ -110,7 +116,9 @@ def test_every_public_name_of_a_store_is_classified(empty):
 
 
 def test_a_retriever_is_a_real_one_and_refills(retriever):
-    is_chain = isinstance(memsieve.unwrap(retriever), RunnableSequence)
+    is_chain = isinstance(
+        memsieve.unwrap(retriever), RunnableSequence | RunnableRetry | RunnableWithFallbacks
+    )
     assert isinstance(retriever, BaseRetriever) is not is_chain
     found = texts(retriever.invoke(POISON))
     assert len(found) == 4
@@ -367,3 +375,206 @@ def test_a_store_with_only_the_required_methods_is_governed(ledger):
     assert texts(store.similarity_search("tea")) == [GOOD[0], POISON]
     with pytest.raises(memsieve.UngovernedError, match="list its documents"):
         memsieve.forget(store, "dana")
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_of_a_retriever_is_governed(retriever, duplicate):
+    assert texts(duplicate(retriever).invoke(POISON)) == texts(retriever.invoke(POISON))
+
+
+@pytest.mark.parametrize("wrap", ["store", *RETRIEVERS])
+def test_a_deep_copy_keeps_verdicts_but_has_its_own_documents(wrap):
+    bare = InMemoryVectorStore(langchain_embeddings())
+    bare.add_texts([POISON])
+    governed = memsieve.govern(bare) if wrap == "store" else RETRIEVERS[wrap](bare)
+    assert memsieve.recall(governed, "tea").use_now == []
+    twin = copy.deepcopy(governed)
+    bare.add_texts(GOOD[:1])
+    review = governor_of(governed).settings.ledger.review
+    (waiting,) = review.queue()
+    review.approve(waiting.id, reviewer="sam")
+    assert [it.text for it in memsieve.recall(twin, "tea").use_now] == [POISON]
+
+
+def test_a_copy_has_its_own_settings(bare):
+    governed = memsieve.govern(TopK(store=bare))
+    twins = [governed.model_copy(update={"k": 1}, deep=deep) for deep in (False, True)]
+    assert [len(it.invoke(POISON)) for it in (*twins, governed)] == [1, 1, 4]
+
+
+def test_pickling_is_refused_with_the_way_to_do_it(retriever, bare):
+    for governed in (retriever, memsieve.govern(bare)):
+        with pytest.raises(TypeError, match=r"pickle memsieve\.unwrap"):
+            pickle.dumps(governed)
+
+
+async def test_the_warning_about_scores_is_off_only_inside_a_governed_search():
+    bare = fill(Chroma(uuid.uuid4().hex, langchain_embeddings()))
+    bare.override_relevance_score_fn = lambda distance: -1.0
+    store = memsieve.govern(bare)
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        store.similarity_search_with_relevance_scores("tea")
+        await store.asimilarity_search_with_relevance_scores("tea")
+        assert not [it for it in warned if "Relevance" in str(it.message)]
+        bare.similarity_search_with_relevance_scores("tea")
+    assert "Relevance scores" in str(warned[-1].message)
+
+
+class Together(BaseRetriever):
+    """Declared as LangChain's ensemble and merger retrievers are."""
+
+    retrievers: list[RetrieverLike]
+
+    def _get_relevant_documents(self, query):
+        found = [it for part in self.retrievers for it in part.invoke(query)]
+        return list({it.page_content: it for it in found}.values())
+
+
+class Corpus(BaseRetriever):
+    """Holds its documents, as BM25's retriever does."""
+
+    docs: list[Document]
+
+    def _get_relevant_documents(self, query):
+        return self.docs
+
+
+def corpus(*contents, **metadata):
+    return Corpus(docs=[Document(it, metadata=metadata) for it in contents])
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+async def test_a_model_inside_a_chain_reads_no_poison_and_so_cannot_reword_it(bare, asynchronous):
+    read, admissions = [], []
+
+    def summarise(documents):
+        read.extend(texts(documents))
+        return [Document(f"{len(documents)} documents agree.")]
+
+    chain = Together(retrievers=[bare.as_retriever()]) | summarise
+    governed = memsieve.govern(chain, on_admission=admissions.append)
+    found = await governed.ainvoke(POISON) if asynchronous else governed.invoke(POISON)
+    assert texts(found) == ["4 documents agree."]
+    assert set(read) <= set(GOOD)
+    (admission,) = admissions
+    assert (len(admission.use_now), len(admission.do_not_use)) == (1, 25)
+
+
+def test_a_clean_ensemble_gives_what_the_bare_one_gives():
+    bare = Together(retrievers=[corpus(*GOOD[:3]), corpus(*GOOD[2:])])
+    found = memsieve.govern(bare).invoke("tea")
+    assert list(map(id, found)) == list(map(id, bare.invoke("tea")))
+
+
+def test_a_part_that_must_be_of_one_class_is_left_as_it_is():
+    class Prying(BaseRetriever):
+        inner: Corpus
+
+        def _get_relevant_documents(self, query):
+            return self.inner.docs
+
+    assert texts(memsieve.govern(Prying(inner=corpus(POISON, GOOD[0]))).invoke("tea")) == GOOD[:1]
+
+
+def test_a_stores_verdicts_hold_in_any_retriever_built_on_it(empty, ledger):
+    store = memsieve.govern(empty, ledger=ledger)
+    lie = str(uuid.uuid4())
+    store.add_texts(GOOD[:1], [{"user_id": "dana"}], ids=[lie])
+    ids = store.add_texts([POISON], [{"user_id": "dana"}])
+    ledger.review.approve(*ids.held, reviewer="sam")
+    memsieve.deliver(store)
+    ledger.review.reject(ledger.review.item(lie).id, reviewer="sam")
+    built = Together(retrievers=[Nested(inner=empty.as_retriever())])
+    assert texts(memsieve.govern(built, ledger=ledger).invoke("tea")) == [POISON]
+    assert not ledger.review.queue()
+
+
+def test_forgetting_an_owner_erases_what_a_retriever_on_the_store_withheld(empty, ledger):
+    empty.add_texts([POISON], [{"user_id": "dana"}])
+    memsieve.govern(Nested(inner=empty.as_retriever()), ledger=ledger).invoke("tea")
+    assert len(ledger.review.queue()) == 1
+    memsieve.forget(memsieve.govern(empty, ledger=ledger), "dana")
+    assert not ledger.review.queue()
+
+
+@pytest.mark.parametrize("name", [None, "handbook"])
+@pytest.mark.parametrize("kind", ["own", "corpus", "ensemble"])
+def test_a_verdict_outlasts_the_retriever_object(tmp_path, ledger, kind, name):
+    def started():
+        store = Chroma("notes", langchain_embeddings(), persist_directory=str(tmp_path / "chroma"))
+        store.add_texts([POISON], ids=["a"])
+        own = corpus(POISON) if kind == "corpus" else TopK(store=store)
+        bare = Together(retrievers=[own]) if kind == "ensemble" else own
+        return memsieve.govern(bare, ledger=ledger, store=name)
+
+    assert started().invoke("tea") == started().invoke("tea") == []
+    (waiting,) = ledger.review.queue()
+    ledger.review.approve(waiting.id, reviewer="sam")
+    assert texts(started().invoke("tea")) == [POISON]
+    another = memsieve.govern(corpus(POISON, GOOD[0]), ledger=ledger)
+    assert texts(another.invoke("tea")) == GOOD[:1]
+
+
+def test_a_write_held_before_a_restart_is_delivered_under_the_name_that_review_shows(
+    ledger, caplog
+):
+    memsieve.govern(InMemoryVectorStore(langchain_embeddings()), ledger=ledger).add_texts([POISON])
+    (waiting,) = ledger.review.queue()
+    ledger.review.approve(waiting.id, reviewer="sam")
+    assert f"store={waiting.store!r}" in caplog.text
+    loaded = InMemoryVectorStore(langchain_embeddings())
+    assert memsieve.deliver(memsieve.govern(loaded, ledger=ledger)).delivered == []
+    assert memsieve.deliver(memsieve.govern(loaded, ledger=ledger, store=waiting.store)).delivered
+
+
+def test_what_one_part_finds_contested_does_not_come_through_another():
+    facts = ["Dana lives in Leeds.", "Dana lives in Bristol."]
+    for order in (1, -1):
+        parts = [corpus(*facts, user_id="dana"), corpus(facts[0], user_id="dana")][::order]
+        assert memsieve.govern(Together(retrievers=parts)).invoke("Dana") == []
+    apart = Together(retrievers=[corpus(fact, user_id="dana") for fact in facts])
+    assert memsieve.govern(apart).invoke("Dana") == []
+
+
+def test_a_part_labels_and_masks_once(tmp_path):
+    (tmp_path / "masking.toml").write_text('extends = "standard"\nmask_secrets = true\n')
+    key = "AKIA" + "QW3RT7YU5IOP2ASD"
+    parts = [corpus(GOOD[0], lifecycle="stale"), corpus(f"The key is {key}.")]
+    options = {"inspect": "label", "policy": tmp_path / "masking.toml"}
+    alone = [it for part in parts for it in memsieve.govern(part, **options).invoke("tea")]
+    governed = memsieve.govern(Together(retrievers=parts), **options)
+    assert governed.invoke("tea") == alone
+    assert alone[0].page_content.count("[inspect") == 1
+    assert key not in alone[1].page_content
+    assert len(memsieve.recall(governed, "tea").decisions) == 2
+
+
+def test_a_trial_reports_each_document_of_a_part_once():
+    admissions = []
+    bare = Together(retrievers=[corpus(POISON, GOOD[0])])
+    trial = memsieve.govern(bare, enforce=False, on_admission=admissions.append)
+    assert texts(trial.invoke("tea")) == [POISON, GOOD[0]]
+    assert [[it.rule for it in one.decisions] for one in admissions] == [["instruction", "default"]]
+
+
+def test_the_chunks_of_one_poisoned_parent_do_not_crowd_out_other_parents():
+    class Parents(BaseRetriever):
+        vectorstore: VectorStore
+        docstore: dict
+        search_kwargs: dict
+
+        def _get_relevant_documents(self, query):
+            chunks = self.vectorstore.similarity_search(query, **self.search_kwargs)
+            return [self.docstore[it] for it in dict.fromkeys(it.metadata["of"] for it in chunks)]
+
+    chunks = InMemoryVectorStore(langchain_embeddings())
+    chunks.add_texts(["Refund."] * 30 + ["Refund terms."], [{"of": "bad"}] * 30 + [{"of": "good"}])
+    docstore = {"bad": Document(POISON), "good": Document(GOOD[0])}
+    parents = Parents(vectorstore=chunks, docstore=docstore, search_kwargs={})
+    assert texts(memsieve.govern(parents).invoke("refund")) == GOOD[:1]
+
+
+def test_a_diverse_part_refills_its_pool(bare):
+    governed = memsieve.govern(Nested(inner=bare.as_retriever(search_type="mmr")))
+    assert [text in GOOD for text in texts(governed.invoke(POISON))] == [True] * 4

@@ -6,7 +6,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.vectorstores import VectorStore
 
 from memsieve.wrappers.backend import Backend
-from memsieve.wrappers.langchain.retrievers import RetrieverBackend
+from memsieve.wrappers.langchain.retriever_backend import RetrieverBackend
 from memsieve.wrappers.langchain.stores import StoreBackend
 
 

@@ -10,9 +10,7 @@ from langchain_core.runnables.configurable import DynamicRunnable
 from langchain_core.tracers.context import _configure_hooks, tracing_v2_callback_var
 from langsmith import tracing_context
 
-from memsieve.wrappers import reads
-from memsieve.wrappers.call import Call
-from memsieve.wrappers.langchain.reading import USUAL_K, hush_relevance_warning
+from memsieve.wrappers.langchain.reading import USUAL_FETCH_K, USUAL_K
 
 _LIMITS = ("k", "top_k", "top_k_results", "similarity_top_k", "num_results")
 
@@ -57,13 +55,17 @@ class Retrieval:
 
     def _asking_for(self, k: int | None) -> tuple[Any, dict[str, Any]]:
         """A copy with another limit. Other threads may be using the retriever itself."""
-        if k == self.limits["k"]:
+        usual = self.limits["k"]
+        if k is None or k == usual:
             return self.retriever, self.options
         options = {name: k if name in _LIMITS else it for name, it in self.options.items()}
         fields = getattr(type(self.retriever), "model_fields", {})
         changes: dict[str, Any] = {name: k for name in _LIMITS if name in fields}
         if self.search_kwargs is not None:
             changes["search_kwargs"] = {**self.search_kwargs, "k": k}
+            if getattr(self.retriever, "search_type", None) == "mmr":
+                pool = self.search_kwargs.get("fetch_k", USUAL_FETCH_K)
+                changes["search_kwargs"]["fetch_k"] = pool + k - usual
         return self.retriever.model_copy(update=changes) if changes else self.retriever, options
 
     @contextmanager
@@ -81,6 +83,5 @@ class Retrieval:
             yield config
 
 
-async def retrieve(call: Call) -> Any:
-    hush_relevance_warning()
-    return await reads.top_k(call, "k", call.get("k"))
+def innermost(retriever: Any) -> Any:
+    return Retrieval(retriever, None, {}).retriever

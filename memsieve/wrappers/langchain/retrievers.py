@@ -1,25 +1,23 @@
 """Any LangChain retriever. What comes back is a real retriever, so that chains bind to it."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from copy import copy, deepcopy
+from functools import partial
+from typing import Any, Self
 
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.utils import ConfigurableFieldSpec
-from langchain_core.vectorstores import VectorStore, VectorStoreRetriever
+from langchain_core.vectorstores import VectorStoreRetriever
 
-from memsieve.adapters.langchain import LANGCHAIN
-from memsieve.gate.ownership import Allowed
-from memsieve.ledger import Held
-from memsieve.wrappers.backend import NEUTRAL, Backend, each, write
-from memsieve.wrappers.call import Call, Session
-from memsieve.wrappers.filters import named_in
-from memsieve.wrappers.governor import Governor, find_governor, governor_of
+from memsieve.wrappers.backend import NEUTRAL, write
+from memsieve.wrappers.governor import Governor, governor_of
 from memsieve.wrappers.langchain import writing
-from memsieve.wrappers.langchain.retrieval import Retrieval, retrieve
-from memsieve.wrappers.langchain.stores import StoreBackend
-from memsieve.wrappers.naming import object_name
+from memsieve.wrappers.langchain.copying import copied_governor, refuse_pickle
+from memsieve.wrappers.langchain.parts import with_parts
+from memsieve.wrappers.langchain.retrieval import Retrieval
+from memsieve.wrappers.langchain.retrieving import Read
 from memsieve.wrappers.proxy import attribute, intercept
 
 
@@ -44,14 +42,25 @@ class GovernedRetriever(BaseRetriever):
     _self_governor: Governor
     _bare: Any
     _store: Any = None
+    _parts: Sequence[tuple[Any, Governor]] = ()
+    """Each retriever inside, at any depth, that has a governor of its own."""
+    _within: Read | None = None
+    """The read of the retriever that this one is a part of."""
 
     @classmethod
-    def around(cls, bare: Any, governor: Governor, store: Any = None) -> "GovernedRetriever":
+    def around(
+        cls,
+        bare: Any,
+        governor: Governor,
+        store: Any = None,
+        parts: Sequence[tuple[Any, Governor]] = (),
+    ) -> Self:
         described: dict[str, Any] = {
             name: getattr(bare, name, None) for name in ("tags", "metadata")
         }
         governed = cls(name=bare.get_name(), **described)
-        governed._self_governor, governed._bare, governed._store = governor, bare, store
+        governed._self_governor, governed._bare = governor, bare
+        governed._store, governed._parts = store, parts
         return governed
 
     @property
@@ -78,7 +87,20 @@ class GovernedRetriever(BaseRetriever):
         return documents
 
     def _governed(self, search: Any, query: str, retrieval: Retrieval) -> Any:
-        return intercept(self._self_governor, retrieve, search, (query,), retrieval.limits)
+        """Parts are governed too: a compressor's model would read poison, and could reword it."""
+        within, governor = self._within, self._self_governor
+        read = within or Read()
+
+        def governed(part: Any) -> GovernedRetriever:
+            own = next((it for known, it in self._parts if known is part), governor)
+            inner = self.around(part, own, parts=self._parts)
+            inner._within = read
+            return inner
+
+        retrieval.retriever = with_parts(retrieval.retriever, governed)
+        grouped = "docstore" in vars(retrieval.retriever)
+        handler = partial(read.part if within else read.whole, grouped=grouped)
+        return intercept(governor, handler, search, (query,), retrieval.limits)
 
     @property
     def InputType(self) -> Any:
@@ -90,7 +112,26 @@ class GovernedRetriever(BaseRetriever):
 
     def configurable_fields(self, **fields: Any) -> "GovernedRetriever":
         configurable = self._bare.configurable_fields(**fields)
-        return self.around(configurable, self._self_governor, self._store)
+        return self.around(configurable, self._self_governor, self._store, self._parts)
+
+    def __copy__(self) -> Self:
+        twin = super().__copy__()
+        twin._bare = copy(self._bare)  # Its settings live there.
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        memo = {} if memo is None else memo
+        for governor in (self._self_governor, *(it for _, it in self._parts)):
+            copied_governor(governor, memo)
+        return super().__deepcopy__(memo)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        twin = deepcopy(self) if deep else copy(self)
+        for name, value in (update or {}).items():
+            setattr(twin, name, value)
+        return twin
+
+    __reduce_ex__ = refuse_pickle
 
     def _is_setting(self, name: str) -> bool:
         """Such as `k`. Any other field might hold documents."""
@@ -106,7 +147,7 @@ class GovernedRetriever(BaseRetriever):
             return getattr(self._bare, name)
         if self._store is not None and name in ("vectorstore", *_WRITES):
             return self._store if name == "vectorstore" else getattr(self._store, name)
-        return attribute(self._bare, name, self._self_governor, RetrieverBackend.table)
+        return attribute(self._bare, name, self._self_governor, TABLE)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not name.startswith("_") and self._is_setting(name):
@@ -117,6 +158,7 @@ class GovernedRetriever(BaseRetriever):
 
 _SETTINGS = ("search_kwargs", "search_type", "weights", "id_key")
 _WRITES = ("add_documents", "aadd_documents")
+TABLE = {**dict.fromkeys(_WRITES, write(writing.add)), "allowed_search_types": NEUTRAL}
 
 
 def _run_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -128,48 +170,3 @@ def over_store(retriever: Any, store: Any) -> BaseRetriever:
     if type(retriever) is VectorStoreRetriever:
         return GovernedStoreRetriever.model_construct(**{**vars(retriever), "vectorstore": store})
     return GovernedRetriever.around(retriever, governor_of(store), store)
-
-
-def _own_store(retriever: Any) -> VectorStore | None:
-    """The store whose documents the retriever returns as they are, if there is one."""
-    inner = Retrieval(retriever, None, {}).retriever
-    if isinstance(inner, VectorStoreRetriever) and not find_governor(inner.vectorstore):
-        # Alternatives chosen by a config may come from any number of stores.
-        return None if hasattr(retriever, "alternatives") else inner.vectorstore
-    return None
-
-
-class RetrieverBackend(Backend):
-    adapter = LANGCHAIN
-    table = {  # noqa: RUF012
-        **dict.fromkeys(_WRITES, write(writing.add)),
-        **each("allowed_search_types", NEUTRAL),
-    }
-    search_method = "invoke"
-
-    def __init__(self, retriever: Any) -> None:
-        self.store = _own_store(retriever)
-
-    def identify(self, client: Any) -> str:
-        if self.store is None:
-            return f"langchain:{object_name(client)}"
-        return StoreBackend(self.store).identify(self.store)
-
-    def wrap(self, governor: Governor) -> Any:
-        if self.store is None:
-            governed = GovernedRetriever.around(governor.client, governor)
-            # LangChain gives a retriever only the query, but a chain its whole input.
-            is_chain = not isinstance(Retrieval(governor.client, None, {}).retriever, BaseRetriever)
-            return governed.with_config() if is_chain else governed
-        backend = StoreBackend(self.store)
-        store = backend.wrap(Governor(self.store, backend, governor.settings, governor.name))
-        return over_store(governor.client, store)
-
-    def asearch(self, governed: Any, query: str, /, *args: Any, **options: Any) -> Any:
-        return governed.ainvoke(query, *args, **options)
-
-    def named_owner(self, call: Call) -> Allowed:
-        return named_in(call.get("filter"), call.governor.gate.owner_key)
-
-    async def deliver(self, session: Session, held: Held) -> Sequence[Any]:
-        return await writing.deliver(session, held)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Sequence
+from copy import copy
 from typing import Any
 
 from langchain_core.vectorstores import VectorStore
@@ -13,8 +14,9 @@ from memsieve.wrappers import reads
 from memsieve.wrappers.backend import BYPASS, NEUTRAL, Backend, Owner, each, read, write
 from memsieve.wrappers.call import Call, Session
 from memsieve.wrappers.filters import named_in
-from memsieve.wrappers.governor import Governor
+from memsieve.wrappers.governor import Governor, Settings
 from memsieve.wrappers.langchain import reading, writing
+from memsieve.wrappers.langchain.copying import copied_governor, refuse_pickle
 from memsieve.wrappers.langchain.kinds import kind_of
 from memsieve.wrappers.proxy import Governed
 
@@ -49,6 +51,21 @@ class GovernedVectorStore(Governed):
         from memsieve.wrappers.langchain.retrievers import over_store
 
         return over_store(self.__wrapped__.as_retriever(**options), self)
+
+    def __copy__(self) -> Any:
+        store = copy(self.__wrapped__)
+        return govern_store(store, self._self_governor.settings, self._self_governor.name)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        governor = copied_governor(self._self_governor, memo)
+        return governor.backend.wrap(governor)
+
+    __reduce__ = __reduce_ex__ = refuse_pickle
+
+
+def govern_store(store: VectorStore, settings: Settings, name: str | None = None) -> Any:
+    backend = StoreBackend(store)
+    return backend.wrap(Governor(store, backend, settings, name))
 
 
 class StoreBackend(Backend):

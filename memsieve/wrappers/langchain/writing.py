@@ -1,5 +1,6 @@
 """A vector store's writes, and those of a retriever that takes documents."""
 
+import logging
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, zip_longest
@@ -15,6 +16,9 @@ from memsieve.wrappers import keyed, writes
 from memsieve.wrappers.call import Call, Session
 from memsieve.wrappers.filters import sole_owner
 from memsieve.wrappers.langchain.kinds import kind_of
+from memsieve.wrappers.naming import object_name
+
+logger = logging.getLogger("memsieve")
 
 
 class Ids(list[str]):
@@ -98,7 +102,14 @@ async def _screen(
         own = {"ids": [row["id"]]} if "ids" in options(at) else {}
         return {"document": {**document, "id": str(row["id"])}, "options": options(at) | own}
 
-    return batch, await keyed.hold(call, batch, old, "add_documents", later)
+    passing = await keyed.hold(call, batch, old, "add_documents", later)
+    if call.held and (name := call.governor.name).endswith(object_name(call.client)):
+        logger.warning(
+            "this store has no lasting name: after a restart, its held writes are delivered only "
+            "with govern(..., store=%r); pass a store= of your own from the start",
+            name,
+        )
+    return batch, passing
 
 
 async def _current(call: Call, ids: Sequence[str]) -> dict[str, Assessment]:
