@@ -3,15 +3,17 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any, Literal, get_args
 
 from memsieve.adapters.base import Adapter, Description
 from memsieve.errors import InputError
 from memsieve.gate import Admission, Assessment, Gate
 from memsieve.gate.admission import decide
-from memsieve.ledger import filing, index, links, sql
+from memsieve.ledger import filing, links, sql
 from memsieve.ledger.journal import StoreJournal
 from memsieve.ledger.rows import Content, Row, circle_key, key, read_stamp, stamp
+from memsieve.ledger.search import matches
 from memsieve.ledger.transaction import Book, new_row
 from memsieve.ledger.validation import (
     MAX_SOURCE,
@@ -27,9 +29,8 @@ from memsieve.schema import USE_NOW, Route, Trust
 MemoryStatus = Literal["active", "quarantined", "rejected", "expired"]
 
 DEFAULT_OWNER = "default"
-_SEARCH_DEPTH = 50_000
 _SEARCHED_PAST = 200
-"""How many withheld rows a search looks past, so that they cannot crowd usable ones out."""
+"""How many withheld rows a search judges before it skips those on record as withheld."""
 
 
 @dataclass(frozen=True)
@@ -130,21 +131,17 @@ class Spaces:
         if query != "":
             check_name("query", query, MAX_TEXT)
         journal, most = self._journal(store), limit + _SEARCHED_PAST
-        numbers = index.numbers(store, circle, links.search_keys(query))
-        ranked = index.rank(self._book.database, numbers, _SEARCH_DEPTH) if numbers else []
+        found = islice(matches(self._book, store, circle, query, limit, most), 2 * most)
+        rows: list[Row] = []
         count = limit
         while True:
-            if query:
-                found = {row.seq: row for row in self._book.select(sql.BY_SEQ, ranked[:count])}
-                rows = [found[seq] for seq in ranked[:count] if seq in found]
-            else:
-                rows = self._book.select(sql.IN_SPACE, circle, store, count, 0)
-            batch = self._read([row for row in rows if (row.store, row.circle) == (store, circle)])
+            rows += islice(found, count - len(rows))
+            batch = self._read(rows)
             self.gate.judge(batch, {"user_id": frozenset([owner])}, journal)
             usable = [at for at, it in enumerate(batch) if it.rule.route is USE_NOW]
-            if len(usable) >= limit or len(rows) < count or count == most:
+            if len(usable) >= limit or len(rows) < count:
                 break
-            count = min(count * 4, most)
+            count *= 4
         if len(usable) >= limit:
             del batch[usable[limit - 1] + 1 :]
         journal.record(batch)
