@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memsieve.cli.shared import ledger_option, printable
+from memsieve.errors import InputError
 
 if TYPE_CHECKING:
-    from memsieve.ledger import Entry, Ledger
+    from memsieve.ledger import Checkpoint, Entry, Ledger
 
 _LONGEST_CHECKPOINT = 1_000
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -60,16 +61,28 @@ def _line(entry: "Entry") -> str:
 @click.command()
 @ledger_option
 @click.option("--checkpoint", type=_FILE, help="Check that the chain continues from this one.")
-@click.option("--export-checkpoint", "export", type=_FILE, help="If all is well, write one here.")
+@click.option(
+    "--export-checkpoint",
+    "export",
+    type=_FILE,
+    help="If all is well, write one here. One that is there already is checked first.",
+)
 def verify(ledger: str | None, checkpoint: Path | None, export: Path | None) -> None:
     """Check the chain, and every row against it. Exits 1 and names the first bad entry."""
     try:
-        earlier = _read_checkpoint(checkpoint) if checkpoint else None
-        verification = open_ledger(ledger).verify(earlier)
+        earlier = [_read_checkpoint(checkpoint)] if checkpoint else []
+        # Replacing a checkpoint unchecked would destroy the only proof of a cut tail.
+        if export and export.is_file() and export.stat().st_size:
+            earlier.append(_read_checkpoint(export))
+        opened = open_ledger(ledger)
+        for known in dict.fromkeys(earlier) or [None]:
+            if not (verification := opened.verify(known)):
+                break
         if verification and export:
-            export.write_text(f"{verification.checkpoint}\n")
+            with click.open_file(export, "w", atomic=export.is_file()) as file:
+                file.write(f"{verification.checkpoint}\n")
     except OSError as error:
-        raise click.UsageError(f"{error.filename}: {error.strerror}") from error
+        raise InputError(f"{error.filename or export}: {error.strerror}") from error
     if verification.problem:
         click.echo(f"FAILED: {printable(verification.problem)}")
         raise SystemExit(1)
@@ -77,9 +90,15 @@ def verify(ledger: str | None, checkpoint: Path | None, export: Path | None) -> 
     click.echo(f"checkpoint {verification.checkpoint}")
 
 
-def _read_checkpoint(path: Path) -> str:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(_LONGEST_CHECKPOINT)
+def _read_checkpoint(path: Path) -> "Checkpoint":
+    from memsieve.ledger import Checkpoint
+
+    with path.open("rb") as file:
+        raw = file.read(_LONGEST_CHECKPOINT)
+    try:
+        return Checkpoint.read(raw.decode(json.detect_encoding(raw), "replace"))
+    except InputError as error:
+        raise InputError(f"{path} holds something else: {error}") from None
 
 
 @click.command()
@@ -94,3 +113,5 @@ def copy(target: str, ledger: str | None) -> None:
         checkpoint = source.copy_to(destination)
         click.echo(f"copied {checkpoint.entries:,} entries to {printable(destination.location)}")
         click.echo(f"checkpoint {checkpoint}")
+    if later := source.checkpoint().entries - checkpoint.entries:
+        click.echo(f"The ledger is in use: the copy lacks its last {later:,} entries.", err=True)

@@ -18,6 +18,8 @@ from memsieve.ledger.rows import damaged
 GENESIS = "0" * 64
 ERASED = "erased"
 
+_CHECKPOINT = r"(?:(?:(?:ok:|copied) .*\n)?checkpoint )?(\d{1,18}):([0-9a-f]{64})"
+
 
 def seal(columns: Sequence[Any]) -> str:
     """A row's state. One column is a salt, so it says nothing once the row is gone."""
@@ -70,7 +72,8 @@ class Checkpoint(NamedTuple):
 
     @classmethod
     def read(cls, text: str) -> "Checkpoint":
-        if not (match := re.fullmatch(r"(\d{1,18}):([0-9a-f]{64})", text.strip().lower())):
+        """By itself, or as `memsieve verify` and `memsieve copy` print it."""
+        if not (match := re.fullmatch(_CHECKPOINT, text.strip().lower())):
             raise InputError("a checkpoint is a number of entries, a colon and 64 hex digits")
         if int(match[1]) == 0 and match[2] != GENESIS:
             raise InputError("the checkpoint of an empty chain is all zeros")

@@ -146,6 +146,8 @@ class PostgreSQL(Database):
         except psycopg.Error as error:
             # The rest of a message may quote a row.
             cause = (error.diag.message_primary or str(error)).strip().partition("\n")[0]
+            if isinstance(error, psycopg.errors.InvalidSchemaName):
+                cause = "no schema in its search_path exists for this role: run CREATE SCHEMA"
             raise LedgerError(f"the ledger {self.name} cannot be {verb}: {cause}") from None
         finally:
             slots.release()

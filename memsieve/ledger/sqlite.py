@@ -45,8 +45,8 @@ def _spell(statement: str) -> str:
 class _Connection:
     """Opened when it is first needed, and used by whoever holds the lock."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, writes: bool = False) -> None:
+        self.path, self.writes = path, writes
         self.lock = threading.Lock()
         self.retired = False
         self._open: sqlite3.Connection | None = None
@@ -81,7 +81,9 @@ class _Connection:
             check_same_thread=False,
         )
         try:
-            _use_wal(connection)
+            # The mode stays with the file, and a mistyped path may be another program's.
+            if self.writes:
+                _use_wal(connection)
             connection.executescript(_SETTINGS)
         except sqlite3.Error:
             connection.close()
@@ -105,12 +107,12 @@ def _use_wal(connection: sqlite3.Connection) -> None:
 
 class SQLite(Database):
     def __init__(self, location: str, *, create: bool) -> None:
-        # Three connections, so that a read waits neither for a write nor for a verification.
         self._unscrubbed = False
         try:
             path = Path(location).expanduser().absolute()
             self.name = str(path)
-            self.connections = [_Connection(path) for _ in range(3)]
+            # Three, so that a read waits neither for a write nor for a verification.
+            self.connections = _Connection(path), _Connection(path, writes=True), _Connection(path)
             self._scanner, self._writer, self._reader = self.connections
             with _registry:
                 if create:

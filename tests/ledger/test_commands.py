@@ -106,3 +106,51 @@ def test_copy_moves_a_file_into_another_ledger(location, tmp_path):
     output = invoke("copy", "--ledger", tmp_path / "old.db", location)
     assert checkpoint in output and "horse" not in output
     assert checkpoint in invoke("verify", "--ledger", location)
+
+
+def test_exporting_replaces_only_a_checkpoint_that_still_holds(run, ledger, by_hand, tmp_path):
+    saved, notes = tmp_path / "checkpoint", tmp_path / "notes.txt"
+    saved.touch()
+    for text in ("Dana likes green tea.", "The canteen opens at noon."):
+        ledger.remember(text, space="notes")
+        run("verify", "--export-checkpoint", saved)
+    proof = f"{ledger.checkpoint()}\n"
+    notes.write_text("my notes")
+    assert "holds something else" in run("verify", "--export-checkpoint", notes, code=2)
+    for table in ("entries", "memories"):
+        by_hand(f"DELETE FROM memsieve_{table} WHERE seq = 2")
+    assert "entry 2 is missing" in run("verify", "--export-checkpoint", saved, code=1)
+    assert (saved.read_text(), notes.read_text()) == (proof, "my notes")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_redirected_output_serves_as_a_checkpoint(tmp_path, encoding):
+    saved, empty = tmp_path / "checkpoint", tmp_path / "empty.db"
+    with Ledger() as ledger, Ledger(empty):
+        ledger.remember("Dana likes green tea.", space="notes")
+    saved.write_text(invoke("verify"), encoding, newline="\r\n")
+    invoke("verify", "--checkpoint", saved)
+    assert "entry 1 is missing" in invoke(
+        "verify", "--checkpoint", saved, "--ledger", empty, code=1
+    )
+
+
+def test_copy_says_when_writers_went_on(tmp_path, monkeypatch):
+    def copy_then_write(ledger, target, copy_to=Ledger.copy_to):
+        copied = copy_to(ledger, target)
+        ledger.remember("Dana likes green tea.", space="notes")
+        return copied
+
+    Ledger().close()
+    assert "lacks" not in invoke("copy", tmp_path / "whole.db")
+    monkeypatch.setattr(Ledger, "copy_to", copy_then_write)
+    assert "lacks its last 1 entries" in invoke("copy", tmp_path / "short.db")
+
+
+def test_another_programs_database_is_left_as_it_is(tmp_path):
+    path = tmp_path / "theirs.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE theirs (id)")
+    before = path.read_bytes()
+    assert "no ledger" in invoke("verify", "--ledger", path, code=2)
+    assert path.read_bytes() == before

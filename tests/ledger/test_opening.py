@@ -79,3 +79,8 @@ def test_a_password_shows_in_no_error_or_repr(postgres, postgres_url, tmp_path, 
             Ledger(url)
         assert PASSWORD not in "".join(traceback.format_exception(caught.value))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_schema_that_does_not_exist_is_named(postgres_url):
+    with pytest.raises(LedgerError, match="CREATE SCHEMA"):
+        Ledger(f"{postgres_url}_absent")
