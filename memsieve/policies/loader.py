@@ -3,7 +3,9 @@
 import difflib
 import functools
 import os
+import re
 import tomllib
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -22,6 +24,11 @@ MAX_BYTES = 200_000
 
 _FILE_KEYS = ("extends", "mask_secrets", "rule", "screen")
 _RULE_KEYS = (*(field.name for field in fields(Rule)), "before")
+# tomllib's memory grows with the square of the parts in a dotted key.
+_DEEP_KEY = re.compile(
+    r"""^[ \t[]*+(?:(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""",
+    re.MULTILINE,
+)
 _NUMBERS = ("older_than_days", "score_below")
 _CHOICES = {**VOCABULARY, "signals": get_args(Signal), "route": [route.value for route in Route]}
 
@@ -38,7 +45,7 @@ def load_policy(source: PolicySource) -> Policy:
         raise PolicyError(f"{source}: no such policy file or built-in policy; {advice}")
     policy, own_rules = _read(path, str(source))
     for rule in own_rules:
-        if not policy.can_match(rule):
+        if not policy.reach(rule):
             raise PolicyError(
                 f'{source}: rule "{rule.name}" can never match, because the rules above it take '
                 'every memory that it fits; move it up with before = "RULE", or remove it'
@@ -51,15 +58,25 @@ def _built_in(name: str) -> Policy:
     return _read(Path(__file__).with_name(f"{name}.toml"), name)[0]
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    """Raises `OSError`, or `ValueError` with the cause."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if not _DEEP_KEY.search(text):
+            return tomllib.loads(text)
+    except UnicodeError:
+        raise ValueError("a TOML file must be saved as UTF-8") from None
+    except RecursionError:
+        pass
+    raise ValueError("it is nested too deep")
+
+
 def _read(path: Path, name: str) -> tuple[Policy, list[Rule]]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise PolicyError(f"a policy file may have at most {MAX_BYTES:,} bytes")
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return _build(document, name, is_root=path == Path(__file__).with_name("base.toml"))
-    except UnicodeError:
-        raise PolicyError(f"{name}: a TOML file must be saved as UTF-8") from None
-    except (OSError, ValueError, RecursionError) as error:
+        return _build(read_toml(path), name, is_root=path == Path(__file__).with_name("base.toml"))
+    except (OSError, ValueError) as error:
         raise PolicyError(f"{name}: {error}") from None
 
 
@@ -110,18 +127,20 @@ def _merge(inherited: tuple[Rule, ...], own: list[Rule], anchors: list[object]) 
     """Own rules keep their order. Unless anchored, none goes above a stricter inherited rule."""
     rules = list(inherited)
     floor = len(LOCKED)
-    for number, (rule, anchor) in enumerate(zip(own, anchors, strict=True)):
+    uses = Counter(rule.name for rule in own)
+    for rule, anchor in zip(own, anchors, strict=True):
         where = f'rule "{rule.name}"'
-        if any(rule.name == earlier.name for earlier in own[:number]):
+        if uses[rule.name] > 1:
             raise PolicyError(f"{where} is defined twice")
         if rule.name in LOCKED or anchor in LOCKED:
             raise PolicyError(f"{where}: nothing may replace or precede {', '.join(LOCKED)}")
         names = [it.name for it in rules]
-        if rule.name in names and anchor is None:
-            rules[names.index(rule.name)] = rule
-            continue
-        rules = [it for it in rules if it.name != rule.name]
-        names = [it.name for it in rules]
+        if rule.name in names:
+            replaced = names.index(rule.name)
+            if anchor is None:
+                rules[replaced] = rule
+                continue
+            del rules[replaced], names[replaced]
         if anchor is None:
             no_stricter = (
                 at

@@ -1,9 +1,11 @@
 """A loaded policy, and how it picks a rule."""
 
+import fnmatch
+import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from memsieve.schema import VOCABULARY, Labels, Route, Signal, Trust
@@ -43,33 +45,38 @@ class Rule:
         limits = (self.older_than_days, self.score_below)
         return any((self.backend, self.source, self.source_not, self.tags)) or limits != (None,) * 2
 
+    @property
+    def labels(self) -> frozenset[Labels]:
+        """Every combination of labels that it fits."""
+        return _labels_among(self.trust, self.scope, self.requirement, self.hint)
+
     def fits(self, labels: Labels, signals: frozenset[Signal]) -> bool:
         wanted = (self.trust, self.scope, self.requirement, self.hint)
-        return all(
+        return self.fits_signals(signals) and all(
             not values or label in values for values, label in zip(wanted, labels, strict=True)
-        ) and not (self.signals and signals.isdisjoint(self.signals))
+        )
+
+    def fits_signals(self, signals: frozenset[Signal]) -> bool:
+        return not self.signals or not signals.isdisjoint(self.signals)
 
     def fits_particulars(self, memory: Particulars) -> bool:
-        source = [memory.source or ""]
-        return (
-            (not self.backend or _any_like([memory.backend], self.backend))
-            and (not self.source or _any_like(source, self.source))
-            and not _any_like(source, self.source_not)
-            and (not self.tags or _any_like(memory.tags, self.tags))
+        source = memory.source or ""
+        return bool(
+            (not self.backend or _like(self.backend)(memory.backend))
+            and (not self.source or _like(self.source)(source))
+            and not (self.source_not and _like(self.source_not)(source))
+            and (not self.tags or any(map(_like(self.tags), memory.tags)))
             and (self.older_than_days is None or _below(self.older_than_days, memory.age_days))
             and (self.score_below is None or _below(memory.score, self.score_below))
         )
 
     def covers_particulars(self, other: "Rule") -> bool:
         """Whether our particulars are sure to fit any memory that fits those of `other`."""
-        globs = [
-            (self.backend, other.backend),
-            (self.source, other.source),
-            (self.tags, other.tags),
-        ]
         return (
-            all(not ours or (theirs and _all_like(theirs, ours)) for ours, theirs in globs)
-            and _all_like(self.source_not, other.source_not)
+            (not self.backend or _covers(self.backend, other.backend))
+            and (not self.source or _covers(self.source, other.source))
+            and (not self.tags or _covers(self.tags, other.tags))
+            and (not self.source_not or _covers(other.source_not, self.source_not))
             and (
                 self.older_than_days in (None, other.older_than_days)
                 or _below(self.older_than_days, other.older_than_days)
@@ -81,12 +88,19 @@ class Rule:
         )
 
 
-def _any_like(values: Sequence[str], patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(value.lower(), glob.lower()) for value in values for glob in patterns)
+@functools.lru_cache(maxsize=16_384)
+def _like(globs: tuple[str, ...]) -> Callable[[str], object]:
+    return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE).match
 
 
-def _all_like(values: Sequence[str], patterns: Sequence[str]) -> bool:
-    return all(_any_like([value], patterns) for value in values)
+def _covers(wide: tuple[str, ...], narrow: tuple[str, ...]) -> bool:
+    """Whether whatever is like `narrow` is sure to be like `wide`."""
+    if not wide or not narrow or not all(map(_like(wide), narrow)):
+        return False
+    # "web?" is like the text "web*", but not like all that this stands for.
+    starred = tuple(glob for glob in wide if "?" not in glob and "[" not in glob)
+    wild = [glob for glob in narrow if glob not in wide and re.search(r"[*?[]", glob)]
+    return not wild or (bool(starred) and all(map(_like(starred), wild)))
 
 
 def _below(low: float | None, high: float | None) -> bool:
@@ -95,6 +109,12 @@ def _below(low: float | None, high: float | None) -> bool:
 
 def every_labels() -> Iterator[Labels]:
     return map(Labels._make, itertools.product(*VOCABULARY.values()))
+
+
+@functools.lru_cache(maxsize=256)
+def _labels_among(*wanted: tuple[str, ...]) -> frozenset[Labels]:
+    choices = (values or every for values, every in zip(wanted, VOCABULARY.values(), strict=True))
+    return frozenset(map(Labels._make, itertools.product(*choices)))
 
 
 class _Shortlists(dict[tuple[Labels, frozenset[Signal]], tuple[Rule, ...]]):
@@ -125,23 +145,21 @@ class Policy:
     def __post_init__(self) -> None:
         self.shortlists = _Shortlists(self.rules)
         self.asks_particulars = any(rule.asks_particulars for rule in self.rules)
+        self._reach: dict[str, set[Trust]] = {}
 
     def admits(self, ceiling: Trust) -> bool:
         """Whether any memory trusted this much could be routed `use_now`."""
-        return any(
-            rule.route is Route.USE_NOW
-            and self._reachable(rule, [it for it in every_labels() if it.trust == ceiling])
-            for rule in self.rules
-        )
+        return any(ceiling in self.reach(it) for it in self.rules if it.route is Route.USE_NOW)
 
-    def can_match(self, rule: Rule) -> bool:
-        return self._reachable(rule, list(every_labels()))
-
-    def _reachable(self, rule: Rule, cases: Sequence[Labels]) -> bool:
-        above = [it for it in self.rules[: self.rules.index(rule)] if it.covers_particulars(rule)]
-        # More signals only let more rules match, so the fewest give the rule its best chance.
-        fewest = [frozenset([signal]) for signal in rule.signals] or [frozenset()]
-        return any(
-            rule.fits(*case) and not any(other.fits(*case) for other in above)
-            for case in itertools.product(cases, fewest)
-        )
+    def reach(self, rule: Rule) -> set[Trust]:
+        """The levels of trust at which it can be the first to match. None, if it never can."""
+        if rule.name not in self._reach:
+            above = itertools.takewhile(lambda it: it is not rule, self.rules)
+            covering = [it for it in above if it.covers_particulars(rule)]
+            left: set[Labels] = set()
+            # More signals only let more rules match, so the fewest give it its best chance.
+            for signals in [frozenset([signal]) for signal in rule.signals] or [frozenset()]:
+                taken = {it.labels for it in covering if it.fits_signals(signals)}
+                left |= rule.labels.difference(*taken)
+            self._reach[rule.name] = {labels.trust for labels in left}
+        return self._reach[rule.name]

@@ -32,7 +32,7 @@ def decide(path, text="Likes tea.", **fields):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_rule_can_match(name):
     table = load_policy(name)
-    assert [rule.name for rule in table.rules if not table.can_match(rule)] == []
+    assert [rule.name for rule in table.rules if not table.reach(rule)] == []
 
 
 @pytest.mark.parametrize(
@@ -145,3 +145,16 @@ def test_any_file_loads_or_is_refused_and_never_admits_a_foreign_row(tmp_path_fa
         return
     row = {"memory": "Likes tea.", "user_id": "ines"}
     assert gate.admit_results([row], principal="dana").decisions[0].route == "do_not_use"
+
+
+def test_a_wider_glob_below_a_narrower_one_can_still_match(policy):
+    path = policy(rule('source = "web?"', "one") + rule('source = "web*"', "any"))
+    assert decide(path, metadata={"source": "website"}).rule == "any"
+    with pytest.raises(memsieve.PolicyError, match="can never match"):
+        load_policy(policy(rule('source = "w*"', "one") + rule('source = "web?"', "any")))
+
+
+@pytest.mark.parametrize("text", ["a" + ".a" * 90_000 + " = 1", "a = " + "[" * 90_000], ids=len)
+def test_deep_nesting_is_refused(policy, text):
+    with pytest.raises(memsieve.PolicyError, match="nested too deep"):
+        load_policy(policy(text))
