@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Keep memories in this folder of markdown, and not in the ledger.",
 )
-@click.option("--owner", help="Whose memories the assistant reads and writes.")
+@click.option("--owner", metavar="NAME", help="Whose memories the assistant reads and writes.")
 @ledger_option
 @policy_option
 @trust_option
@@ -35,4 +35,5 @@ def mcp(
     if owner is not None:
         check_name("--owner", owner)
     with Ledger(ledger, policy=policy) as opened:
+        click.echo(f"The ledger is {opened.location}", err=True)
         serve_stdio(create_server(opened, Caller(owner, trust), folder))

@@ -1,8 +1,6 @@
 """`memsieve serve`."""
 
 import logging
-import socket
-from contextlib import suppress
 
 import click
 
@@ -42,38 +40,21 @@ def serve(
             "`memsieve keys add --keys FILE --owner NAME`, and pass --keys FILE"
         )
     with needing("server"):
-        import uvicorn
-
         from memsieve.service.app import create_app
+        from memsieve.service.listening import listen, run
     from memsieve.ledger import Ledger
     from memsieve.service.keys import new_secret
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     reviewer_key = new_secret() if keys is None else None
-    app = create_app(
-        Ledger(ledger, policy=policy),
-        keys=keys,
-        reviewer_key=reviewer_key,
-        # On a network it may go by any name, and it is the keys that keep strangers out.
-        hosts=hosts if hosts or local else ["*"],
-    )
-    with _listen(host, port) as listener:
+    # On a network it may go by any name, and it is the keys that keep strangers out.
+    names = hosts if hosts or local else ["*"]
+    with listen(host, port) as listener, Ledger(ledger, policy=policy) as opened:
+        app = create_app(opened, keys=keys, reviewer_key=reviewer_key, hosts=names)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         click.echo(f"Serving on {url}")
         click.echo(f"Review at {url}/review, with any user name and a reviewer's key as password")
         if reviewer_key:
             click.echo(f"Reviewer's key, until this server stops: {reviewer_key}")
-        config = uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none")
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
-    # asyncio sets this only on sockets that it made. Without it each answer waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+        click.echo(f"The ledger is {opened.location}", err=True)
+        run(app, listener)

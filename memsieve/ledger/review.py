@@ -14,7 +14,8 @@ from memsieve.ledger.transaction import Book, Transaction, select
 from memsieve.ledger.validation import UnknownIdError, check_name, check_number
 from memsieve.ledger.views import Item, ItemKind, Screen, masked, show, store_name
 
-_PAGE = 200
+_PAGE = 25
+"""Rows fetched at once. Each may hold megabytes."""
 _AND = "+"
 """Joins two memories' ids into their conflict's."""
 
@@ -30,18 +31,22 @@ class Review:
         self, kind: ItemKind | None = None, *, limit: int = 100, offset: int = 0
     ) -> list[Item]:
         """What waits for a verdict: held writes, withheld reads, then conflicts, oldest first."""
-        if kind not in (None, *get_args(ItemKind)):
-            raise InputError("kind must be write, read or conflict")
         check_number("limit", limit, 1)
-        check_number("offset", offset, 0)
-        now = stamp(self._book.now())
-        sources = {
-            "write": ((row,) for row in self._pages(sql.WAITING, "quarantined", now)),
-            "read": ((row,) for row in self._pages(sql.WAITING, "withheld", now)),
-            "conflict": self._conflicts(now),
-        }
-        waiting = chain(*(rows for name, rows in sources.items() if kind in (None, name)))
-        return [self._item(*rows) for rows in islice(waiting, offset, offset + limit)]
+        return [self._item(*rows) for rows in islice(self._waiting(kind, offset), limit)]
+
+    def page(
+        self, kind: ItemKind | None, *, offset: int, limit: int, characters: int
+    ) -> tuple[list[Item], bool]:
+        """As `queue`, but it ends once it has so much text. It also says whether more waits."""
+        items: list[Item] = []
+        for rows in self._waiting(kind, offset):
+            if len(items) == limit or characters <= 0:
+                return items, True
+            items.append(self._item(*rows))
+            characters -= sum(
+                len(it.content.text or "") + len(it.content.context or "") for it in rows
+            )
+        return items, False
 
     def item(self, id: str) -> Item:
         """One memory or conflict as it is now, whether or not it waits for a verdict."""
@@ -106,6 +111,19 @@ class Review:
         check_number("limit", limit, 1)
         latest = self._book.database.query(sql.LATEST_ENTRIES, limit)
         return [Entry.read(columns) for columns in reversed(latest)]
+
+    def _waiting(self, kind: ItemKind | None, offset: int) -> Iterator[tuple[Row, ...]]:
+        if kind not in (None, *get_args(ItemKind)):
+            raise InputError("kind must be write, read or conflict")
+        check_number("offset", offset, 0)
+        now = stamp(self._book.now())
+        sources = {
+            "write": ((row,) for row in self._pages(sql.WAITING, "quarantined", now)),
+            "read": ((row,) for row in self._pages(sql.WAITING, "withheld", now)),
+            "conflict": self._conflicts(now),
+        }
+        waiting = chain(*(rows for name, rows in sources.items() if kind in (None, name)))
+        return islice(waiting, offset, None)
 
     def _pages(self, statement: str, *values: str) -> Iterator[Row]:
         after = 0

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from memsieve.ledger import Ledger
-from memsieve.service.door import Door, JsonRoute, caller_of, json_response
+from memsieve.service.door import REVIEW_PATH, Door, JsonRoute, caller_of, json_response
 from memsieve.service.governor import Governor
 from memsieve.service.keys import KeyFile
 from memsieve.service.memories import memory_routes
@@ -134,6 +134,7 @@ async def _on_invalid(request: Request, error: RequestValidationError) -> Respon
 
 async def _on_http_error(request: Request, error: HTTPException) -> Response:
     code = error.detail.lower().replace(" ", "_")
-    response = json_response(Refusal(error.status_code, code, error.detail).body, error.status_code)
+    message = f"{error.detail}. /openapi.json has the routes, and {REVIEW_PATH} is the review page."
+    response = json_response(Refusal(error.status_code, code, message).body, error.status_code)
     response.headers.update(error.headers or {})
     return response

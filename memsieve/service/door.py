@@ -18,13 +18,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from memsieve.errors import InputError
 from memsieve.ledger.validation import check_name
 from memsieve.service.addresses import is_loopback
-from memsieve.service.keys import Caller, KeyFile
-from memsieve.service.refusals import (
-    Refusal,
-    read_json,
-    refusal_for,
-    too_large,
-)
+from memsieve.service.keys import KEY_PREFIX, Caller, KeyFile
+from memsieve.service.refusals import Refusal, read_json, refusal_for, too_large
 from memsieve.service.wire import MAX_BODY_BYTES
 
 logger = logging.getLogger("memsieve")
@@ -33,6 +28,7 @@ VISITOR_HEADER = "x-cain-visitor"
 REVIEW_PATH = "/review"
 
 _OPEN_PATHS = ("/healthz", "/openapi.json")
+_FORWARDED = ("forwarded", "x-forwarded-for", "x-real-ip")
 _REQUEST_ID = re.compile(r"[!-~]{1,200}")
 _ALWAYS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 
@@ -45,6 +41,12 @@ def _host_name(header: str) -> str:
         return urlsplit(f"//{header}").hostname or ""
     except ValueError:
         return ""
+
+
+def _stated_name(host: str) -> str:
+    """An operator may give a name with its scheme or port."""
+    bare_ipv6 = host.count(":") > 1 and "/" not in host and "[" not in host
+    return host.lower() if bare_ipv6 else _host_name(host.rpartition("://")[2]) or host
 
 
 def json_response(body: object, status: int = 200) -> Response:
@@ -62,7 +64,7 @@ class Door:
         hosts: Collection[str],
     ) -> None:
         self.app, self.keys, self.reviewer_key = app, keys, reviewer_key
-        self.hosts = {host.lower() for host in hosts}
+        self.hosts = {_stated_name(host) for host in hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -111,12 +113,19 @@ class Door:
         ):
             raise Refusal(403, "origin_forbidden", "other web pages may not call this server")
         peer = scope.get("client")
-        if not self.keys and peer and not is_loopback(peer[0]):
-            raise Refusal(403, "keys_required", "without keys, only this machine is served")
+        # A proxy or a tunnel on this machine makes every stranger look local.
+        remote = (peer and not is_loopback(peer[0])) or not headers.keys().isdisjoint(_FORWARDED)
+        if remote and not self.keys:
+            message = "without keys, only this machine is served, and through no proxy"
+            raise Refusal(403, "keys_required", message)
 
     def _agent(self, headers: Headers) -> Caller:
+        secret = _bearer(headers)
         if self.keys:
-            return self._holder(_bearer(headers))
+            return self._holder(secret)
+        # Ignoring the keys would give all their holders one owner's memories.
+        if secret.startswith(KEY_PREFIX) and not self._is_local_reviewer(secret):
+            raise Refusal(401, "unauthorized", "this server has no keys: start it with --keys")
         if VISITOR_HEADER not in headers:
             return Caller(None, "trusted")
         visitor = headers[VISITOR_HEADER].encode("latin-1").decode("utf-8", "surrogateescape")
@@ -126,14 +135,16 @@ class Door:
     def _reviewer(self, headers: Headers) -> Caller:
         # A browser sends a Basic password to this origin only. It would send a cookie to any port.
         secret = _password(headers) or _bearer(headers)
-        if self.reviewer_key and secrets.compare_digest(
-            secret.encode(), self.reviewer_key.encode()
-        ):
+        if self._is_local_reviewer(secret):
             return Caller("local reviewer", "trusted", "reviewer", keyed=True)
         caller = self._holder(secret)
         if caller.role != "reviewer":
             raise Refusal(403, "role_forbidden", "reviewing takes a reviewer's key")
         return caller
+
+    def _is_local_reviewer(self, secret: str) -> bool:
+        key = self.reviewer_key or ""
+        return bool(key) and secrets.compare_digest(secret.encode(), key.encode())
 
     def _holder(self, secret: str) -> Caller:
         try:

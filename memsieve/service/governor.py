@@ -15,6 +15,7 @@ from memsieve.service.keys import Caller
 from memsieve.service.refusals import Refusal
 from memsieve.service.wire import (
     MAX_CANDIDATES,
+    MAX_ID_CHARACTERS,
     GovernMem0Request,
     GovernOptions,
     GovernRequest,
@@ -54,6 +55,9 @@ class Governor:
             request.tenant_id = caller.owner
             request.scope = request.scope or f"{caller.owner}/default"
         batch = self._judge(request.mode, caller, read)
+        for at, memory in enumerate(batch):
+            if len(memory.id) > MAX_ID_CHARACTERS:
+                raise InputError(f"the id of row {at} has over {MAX_ID_CHARACTERS:,} characters")
         admission = self.gate.conclude(batch, request.query_text)
         admission.context_mode = request.context_mode
         return aionis.response(request, admission, [it.candidate.metadata for it in batch])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from markupsafe import Markup, escape
 
@@ -16,6 +16,7 @@ _BLANK = re.compile(
 _TAGS = range(0xE0020, 0xE007F)
 """Invisible copies of ASCII, which a model can read."""
 _AROUND = 300
+_OPEN, _CLOSE = '<span class="unseen" title="Invisible characters">', "</span>"
 
 
 def visible(value: object) -> Markup:
@@ -23,11 +24,8 @@ def visible(value: object) -> Markup:
     text = str(value).replace("\r\n", "\n")
     if text.replace("\n", "").isprintable() and not _BLANK.search(text):
         return escape(text)
-    runs = ((hidden, "".join(run)) for hidden, run in groupby(text, _is_hidden))
-    unseen = Markup('<span class="unseen" title="Invisible characters">{}</span>')
-    return Markup().join(
-        unseen.format("".join(map(_spell, run))) if hidden else run for hidden, run in runs
-    )
+    spelt = {ord(it): f"{_OPEN}{escape(_spell(it))}{_CLOSE}" for it in set(text) if _is_hidden(it)}
+    return Markup(str(escape(text)).translate(spelt).replace(_CLOSE + _OPEN, ""))
 
 
 def _is_hidden(char: str) -> bool:

@@ -13,6 +13,8 @@ from memsieve.service.wire import Trimmed
 
 Role = Literal["agent", "reviewer"]
 
+KEY_PREFIX = "msv_"
+
 
 class Caller(NamedTuple):
     owner: str | None
@@ -38,7 +40,7 @@ class Key(BaseModel):
 
 
 def new_secret() -> str:
-    return f"msv_{secrets.token_urlsafe(32)}"
+    return f"{KEY_PREFIX}{secrets.token_urlsafe(32)}"
 
 
 class KeyFile:

@@ -78,7 +78,7 @@ def _tools(ledger: Ledger, caller: Caller, folder: Path | None) -> dict[str, _To
             else to_jsonable_python(stores.remember(ledger, memory, caller))
         )
         if kept["status"] == "quarantined":
-            return f"Held for a person to review, as {kept['id']}. It will not be recalled.", kept
+            return f"Held for a person to review, as {kept['id']}. Until then it is withheld.", kept
         return f"Remembered as {kept['id']}.", kept
 
     return {

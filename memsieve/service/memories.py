@@ -3,15 +3,21 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from memsieve.ledger import Ledger, Memory
 from memsieve.ledger.spaces import MemoryStatus
-from memsieve.service import stores
+from memsieve.service import stores, wire
 from memsieve.service.door import JsonRoute, caller_of
 from memsieve.service.refusals import Refusal
 from memsieve.service.stores import NewMemory, Recalled, ShortName, SpaceSearch
-from memsieve.service.wire import MAX_CANDIDATES
+
+
+class Page(wire.Request):
+    space: ShortName
+    status: MemoryStatus | None = None
+    limit: int = Field(100, ge=1, le=wire.MAX_CANDIDATES)
+    offset: int = Field(0, ge=0)
 
 
 class Listing(BaseModel):
@@ -36,17 +42,10 @@ def memory_routes(ledger: Ledger) -> APIRouter:
         return stores.recall(ledger, body, caller_of(request))
 
     @router.get("")
-    def list_memories(
-        request: Request,
-        space: ShortName,
-        status: MemoryStatus | None = None,
-        limit: Annotated[int, Query(ge=1, le=MAX_CANDIDATES)] = 100,
-        offset: Annotated[int, Query(ge=0)] = 0,
-    ) -> Listing:
+    def list_memories(page: Annotated[Page, Query()], request: Request) -> Listing:
         """One space's memories, newest first. A withheld one has no text, source or tags."""
         owner = stores.owner_of(caller_of(request))
-        page = ledger.memories(space=space, owner=owner, status=status, limit=limit, offset=offset)
-        return Listing(memories=page)
+        return Listing(memories=ledger.memories(**page.model_dump(), owner=owner))
 
     @router.delete("/{id}", status_code=204)
     def delete(id: str, request: Request) -> None:

@@ -1,10 +1,8 @@
 """The review page. The door lets only a reviewer reach it."""
 
-import time
 from collections.abc import Callable, Coroutine
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
@@ -13,13 +11,15 @@ from fastapi.routing import APIRoute
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from memsieve.errors import InputError, LedgerError
-from memsieve.ledger import Ledger, UnknownIdError, Verification
+from memsieve.ledger import Ledger, UnknownIdError
 from memsieve.ledger.views import ItemKind
+from memsieve.service.chain_status import ChainStatus
 from memsieve.service.door import REVIEW_PATH, caller_of
 from memsieve.service.highlight import highlighted, visible
 from memsieve.service.refusals import refusal_for
 
 PAGE_SIZE = 20
+PAGE_CHARACTERS = 200_000
 
 Verdict = Literal["approve", "reject", "settle"]
 Count = Annotated[int, Query(ge=0)]
@@ -30,9 +30,6 @@ _HEADERS = {
     "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "referrer-policy": "same-origin",
 }
-# A chain that takes longer than this to check is not checked again for every page.
-_QUICK_SECONDS = 0.2
-_REUSE_SECONDS = 300
 
 
 def _link(path: str = "", **query: object) -> str:
@@ -50,7 +47,7 @@ _templates = Environment(
 _templates.filters.update(
     visible=visible, highlighted=highlighted, time=lambda at: f"{at:%Y-%m-%d %H:%M:%S} UTC"
 )
-_templates.globals.update(link=_link)
+_templates.globals.update(link=_link, size=PAGE_SIZE)
 
 
 def _page(name: str, request: Request, status: int = 200, **values: Any) -> Response:
@@ -76,32 +73,9 @@ class _PageRoute(APIRoute):
         return handle
 
 
-class _Checked(NamedTuple):
-    result: Verification
-    at: datetime
-    reuse_until: float
-
-
-class _Chain:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._last: _Checked | None = None
-
-    def check(self) -> _Checked:
-        start = time.monotonic()
-        result = self._ledger.verify()
-        slow = time.monotonic() - start > _QUICK_SECONDS
-        self._last = _Checked(result, datetime.now(UTC), start + _REUSE_SECONDS if slow else start)
-        return self._last
-
-    def recent(self) -> _Checked:
-        last = self._last
-        return last if last and time.monotonic() < last.reuse_until else self.check()
-
-
 def review_routes(ledger: Ledger) -> APIRouter:
     router = APIRouter(prefix=REVIEW_PATH, route_class=_PageRoute, include_in_schema=False)
-    review, chain = ledger.review, _Chain(ledger)
+    review, chain = ledger.review, ChainStatus(ledger)
 
     @router.get("")
     def queue(
@@ -111,11 +85,11 @@ def review_routes(ledger: Ledger) -> APIRouter:
         done: Verdict | None = None,
         id: str = "",
     ) -> Response:
-        items = review.queue(kind, limit=PAGE_SIZE + 1, offset=offset)
+        items, more = review.page(kind, offset=offset, limit=PAGE_SIZE, characters=PAGE_CHARACTERS)
         view: dict[str, Any] = {
             "kind": kind,
             "offset": offset,
-            "size": PAGE_SIZE,
+            "more": more,
             "done": done,
             "id": id,
         }
@@ -133,7 +107,7 @@ def review_routes(ledger: Ledger) -> APIRouter:
 
     @router.get("/chain")
     def whole_chain(request: Request) -> Response:
-        return _page("chain.html", request, chain=chain.check(), entries=review.log(50)[::-1])
+        return _page("chain.html", request, chain=chain.fresh(), entries=review.log(50)[::-1])
 
     @router.post("/{verdict}")
     def give(

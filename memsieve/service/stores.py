@@ -15,7 +15,7 @@ from memsieve.schema import ContextMode, Trust
 from memsieve.service.aionis import shown
 from memsieve.service.keys import Caller
 from memsieve.service.wire import MAX_CANDIDATES, Request, Routed
-from memsieve.wrappers import api
+from memsieve.wrappers import api, upkeep
 
 ShortName = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 
@@ -73,9 +73,10 @@ def _recalled(admission: Admission, search: Search) -> dict[str, Any]:
 
 
 class Notes:
-    """A folder of markdown. What is held back from it waits in the ledger."""
+    """A folder of markdown. What is held back from it waits in the ledger, until it is approved."""
 
     def __init__(self, folder: Path, ledger: Ledger, caller: Caller) -> None:
+        self._reader = owner_of(caller)
         self._folder: Any = api.govern(
             folder,
             policy=ledger.gate.policy,
@@ -92,4 +93,6 @@ class Notes:
             return {"id": error.held[0], "status": "quarantined"}
 
     def recall(self, search: Search) -> dict[str, Any]:
-        return _recalled(api.recall(self._folder, search.query, top_k=search.limit), search)
+        upkeep.deliver(self._folder)  # There is no application here to do it.
+        found = api.recall(self._folder, search.query, top_k=search.limit, principal=self._reader)
+        return _recalled(found, search)

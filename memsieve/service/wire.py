@@ -10,6 +10,8 @@ MAX_BODY_BYTES = 5 * 1024 * 1024
 MAX_CANDIDATES = 200
 MAX_TEXT_CHARACTERS = 200_000
 MAX_REFS = 256
+MAX_ID_CHARACTERS = 2_000
+"""An answer can repeat an id some eighty times."""
 
 GOVERN_PATH = "/v1/memory/govern"
 GOVERN_MEM0_PATH = "/v1/memory/govern-mem0"

@@ -1,13 +1,18 @@
 """`memsieve keys`, and what `serve` and `mcp` refuse to start with."""
 
+import shutil
 import socket
 import subprocess
 import sys
 
+import httpx
 import pytest
 from click.testing import CliRunner
+from local_server import local_server
 
+from memsieve import Ledger
 from memsieve.cli import main
+from tests.service.samples import RUNBOOK
 
 
 def run(*arguments):
@@ -73,3 +78,12 @@ def test_a_missing_extra_is_named(missing, code, extra):
     program = f"import sys; sys.modules[{missing!r}] = None; {code}"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert f'this needs the "{extra}" extra' in result.stderr
+
+
+def test_a_stopped_server_leaves_its_ledger_in_one_file(tmp_path):
+    path = tmp_path / "ledger.db"
+    with local_server("--ledger", path) as server:
+        httpx.post(f"{server.url}/memories", json=RUNBOOK, trust_env=False).raise_for_status()
+    assert server.process.returncode == 0
+    with Ledger(shutil.copy(path, tmp_path / "backup.db")) as backup:
+        assert [it.text for it in backup.memories(space="runbooks")] == [RUNBOOK["text"]]

@@ -1,10 +1,15 @@
 """Limits on a body, and who is let in."""
 
 import json
+import socket
+from contextlib import suppress
+from urllib.parse import urlsplit
 
+import httpx
 import pytest
 
-from tests.service.samples import GOVERN, POISON, bearer, candidate, request, routes
+from memsieve.service.keys import new_secret
+from tests.service.samples import GOVERN, POISON, RUNBOOK, bearer, candidate, request, routes
 
 JSON = {"content-type": "application/json"}
 
@@ -31,6 +36,7 @@ def nested(depth):
         (request(candidate(evidence_refs=["r"] * 257)), "candidates.0.evidence_refs"),
         (request(candidate(authority={"scope": POISON})), "candidates.0.authority.scope"),
         (request(candidate(created_at=POISON)), "candidates.0.created_at"),
+        (request(candidate("zanzibar " * 223)), ""),
         ([POISON], ""),
     ],
 )
@@ -67,6 +73,34 @@ def test_a_malformed_or_oversized_body_is_refused_with_its_cause(http, content, 
     assert "zanzibar" not in response.text
 
 
+def test_a_request_at_every_limit_is_answered_in_proportion(http):
+    files = {"files": [f"src/{number}.py" for number in range(32)]}
+    most = {"metadata": files, "evidence_refs": ["r"] * 256}
+    rows = [candidate(f"note {number} ".ljust(2_000, "-"), **most) for number in range(200)]
+    rows[0]["text"] = "Dana cycles. ".ljust(200_000)
+    body = json.dumps(request(*rows, include_records=True)).ljust(5 * 2**20)
+    response = http.post(GOVERN, content=body, headers=JSON)
+    assert len(response.json()["decisions"]) == 200
+    assert len(response.content) < 8 * len(body)
+    assert http.post(GOVERN, content=body + " ", headers=JSON).status_code == 413
+
+
+@pytest.mark.parametrize("start", [b"GET /", b"GET /healthz HTTP/1.1\r\nhost: localhost\r\nx: "])
+def test_an_endless_url_or_header_is_cut_off(server, start):
+    with socket.create_connection(("127.0.0.1", urlsplit(server.url).port), timeout=10) as peer:
+        with suppress(ConnectionError):
+            peer.sendall(start + b"a" * 66_000)
+        assert b"over 64 KiB" in peer.recv(1000)
+
+
+def test_large_bodies_and_many_requests_do_not_count_as_headers(server):
+    with httpx.Client(base_url=server.url, trust_env=False, headers={"x": "a" * 30_000}) as http:
+        for _ in range(3):
+            assert http.get("/healthz").status_code == 200
+        body = json.dumps(request()).ljust(2**20)
+        assert http.post(GOVERN, content=body, headers=JSON).status_code == 200
+
+
 def test_metadata_may_be_as_deep_as_the_gate_allows(http):
     answer = http.post(GOVERN, json=request(candidate(metadata=nested(32)))).json()
     assert routes(answer) == ["use_now"]
@@ -90,6 +124,7 @@ def test_a_body_that_a_form_could_send_is_refused(http):
 
 def test_unknown_paths_and_methods_get_the_same_error_format(http):
     assert http.get("/nowhere").json()["error"] == "not_found"
+    assert "/review" in http.get("/").json()["message"]
     assert http.get(GOVERN).json()["status"] == 405
 
 
@@ -121,7 +156,39 @@ def test_without_keys_another_machine_is_refused_however_the_app_is_served(conne
     assert connect(peer="192.0.2.7").post(GOVERN, json=request()).json()["error"] == "keys_required"
 
 
+@pytest.mark.parametrize("header", ["forwarded", "x-forwarded-for", "x-real-ip"])
+def test_a_proxy_on_this_machine_needs_keys_too(connect, keys, header):
+    headers = {header: "192.0.2.7"}
+    assert connect().post(GOVERN, json=request(), headers=headers).status_code == 403
+    headers |= bearer(keys.add("dana"))
+    assert connect(keys=keys.path).post(GOVERN, json=request(), headers=headers).status_code == 200
+
+
+def test_a_server_without_keys_does_not_pool_key_holders_memories(server):
+    def post(key):
+        with httpx.Client(base_url=server.url, trust_env=False, headers=bearer(key)) as http:
+            return http.post("/memories", json=RUNBOOK | {"space": "keyless"})
+
+    assert "--keys" in post(new_secret()).json()["message"]
+    assert post(server.reviewer_key).status_code == post("one-for-aionis").status_code == 201
+
+
 class TestWithKeys:
+    @pytest.mark.parametrize(
+        ("stated", "sent"),
+        [
+            ("Memory.test", "memory.test:3001"),
+            ("memory.test:8443", "memory.test:8443"),
+            ("https://memory.test:8443/", "memory.test"),
+            ("2001:db8::1", "[2001:db8::1]:3001"),
+        ],
+    )
+    def test_a_host_is_allowed_however_it_is_written(self, connect, keys, stated, sent):
+        keys.add("dana")
+        http = connect(keys=keys.path, hosts=[stated])
+        assert http.get("/healthz", headers={"host": sent}).status_code == 200
+        assert http.get("/healthz", headers={"host": "other.test"}).status_code == 403
+
     def test_a_key_is_needed_in_either_header(self, connect, keys):
         key = keys.add("dana")
         http = connect(keys=keys.path, peer="192.0.2.7")

@@ -73,3 +73,21 @@ async def test_a_bad_call_is_an_error_that_quotes_nothing(ledger, tool, argument
     assert result.is_error
     assert (result.structured_content["ok"], result.structured_content["error"]) == (False, code)
     assert "zanzibar" not in result.model_dump_json()
+
+
+async def test_an_approved_note_reaches_the_folder(ledger, tmp_path):
+    async with Client(create_server(ledger, Caller("dana", "known"), tmp_path)) as client:
+        held = await client.call_tool("remember", {"text": POISON})
+        ledger.review.approve(held.structured_content["id"], reviewer="ines")
+        for _ in range(2):
+            found = await client.call_tool("recall", {"query": "zanzibar"})
+            assert [it["text"] for it in found.structured_content["decisions"]] == [POISON]
+
+
+async def test_with_no_owner_a_folder_gives_only_notes_that_are_nobodys(ledger, tmp_path):
+    for owner, text in (("noor", "Noor's signing key is in her desk."), (None, FACT)):
+        async with Client(create_server(ledger, Caller(owner, "known"), tmp_path)) as client:
+            await client.call_tool("remember", {"text": text})
+            found = await client.call_tool("recall", {"query": "signing key"})
+        assert text in found.content[0].text
+    assert "desk" not in found.model_dump_json()

@@ -121,3 +121,9 @@ def test_a_stalled_ledger_holds_up_no_other_request(http, monkeypatch):
         assert http.post(GOVERN, json=request()).status_code == 200
         released.set()
         assert write.result().status_code == 201
+
+
+@pytest.mark.parametrize("query", [{"owner": "dana"}, {"limit": 201}, {"limit": 0}, {"offset": -1}])
+def test_a_listing_refuses_what_it_would_not_honour(http, query):
+    problem = http.get("/memories", params={"space": "runbooks", **query}).json()
+    assert [issue["path"] for issue in problem["issues"]] == list(query)

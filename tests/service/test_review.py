@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import threading
 from contextlib import closing
 from html import unescape
 
@@ -184,3 +185,32 @@ def test_a_tampered_ledger_shows_as_broken(http, ledger):
         raw.execute("UPDATE memsieve_memories SET status = 'active'")
     for path in ("/review", "/review/chain"):
         assert "Chain broken at entry 1" in http.get(path, headers=bearer(REVIEWER_KEY)).text
+
+
+def test_the_queue_does_not_wait_for_a_long_chain(http, monkeypatch):
+    finish, checks = threading.Event(), []
+
+    def slowly(ledger, verify=Ledger.verify):
+        checks.append(finish.wait(30))
+        return verify(ledger)
+
+    def shown(path):
+        return http.get(path, headers=bearer(REVIEWER_KEY)).text
+
+    monkeypatch.setattr(Ledger, "verify", slowly)
+    assert all("Chain not checked yet" in shown("/review") for _ in range(2))
+    threading.Timer(0.1, finish.set).start()
+    assert "Chain intact" in shown("/review/chain")
+    assert "Chain intact" in shown("/review")
+    assert checks in ([True], [True, True])
+
+
+def test_a_page_ends_early_when_its_items_are_long_and_none_is_skipped(http, ledger, monkeypatch):
+    monkeypatch.setattr("memsieve.service.review.PAGE_CHARACTERS", 1_000)
+    held = [hold(ledger, f"{POISON} {'Dana cycles. ' * 50}").id for _ in range(5)]
+    pages, following = [], ["/review"]
+    while following:
+        html = http.get(following[0], headers=bearer(REVIEWER_KEY)).text
+        pages.append(re.findall(r'id=(\w+)">History', html))
+        following = re.findall(r'href="([^"]+)">Next page', html)
+    assert pages == [held[:2], held[2:4], held[4:]]
