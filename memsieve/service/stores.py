@@ -12,9 +12,8 @@ from memsieve.ledger.filing import lowest
 from memsieve.ledger.spaces import DEFAULT_OWNER
 from memsieve.ledger.validation import MAX_NAME, MAX_SOURCE, MAX_TAGS, MAX_TEXT
 from memsieve.schema import ContextMode, Trust
-from memsieve.service.aionis import shown
 from memsieve.service.keys import Caller
-from memsieve.service.wire import MAX_CANDIDATES, Request, Routed
+from memsieve.service.wire import MAX_CANDIDATES, Request, Routed, shown
 from memsieve.wrappers import api, upkeep
 
 ShortName = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
@@ -69,7 +68,7 @@ def recall(ledger: Ledger, search: SpaceSearch, caller: Caller) -> dict[str, Any
 
 def _recalled(admission: Admission, search: Search) -> dict[str, Any]:
     admission.context_mode = search.context_mode
-    return {"prompt_text": admission.prompt_text, "decisions": shown(admission)}
+    return {"prompt_text": admission.prompt_text, "decisions": shown(admission.decisions)}
 
 
 class Notes:

@@ -1,10 +1,11 @@
 """The requests and answers that HTTP, MCP and the client share."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 
-from memsieve.schema import Candidate, ContextMode, Name, Route, Trust
+from memsieve.schema import Candidate, ContextMode, Decision, Name, Route, Trust
 
 MAX_BODY_BYTES = 5 * 1024 * 1024
 MAX_CANDIDATES = 200
@@ -16,6 +17,7 @@ MAX_ID_CHARACTERS = 2_000
 GOVERN_PATH = "/v1/memory/govern"
 GOVERN_MEM0_PATH = "/v1/memory/govern-mem0"
 
+Json = dict[str, Any]
 Mode = Literal["standard", "strict", "firewall"]
 Trimmed = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -67,6 +69,23 @@ class Routed(BaseModel):
     content_hash: str = Field(repr=False)
     evidence_refs: tuple[str, ...] = Field(repr=False)
     conflicts_with: tuple[str, ...] = Field(repr=False)
+
+
+def shown(decisions: Iterable[Decision]) -> list[Json]:
+    """Each as a `Routed`, without the cost of validating it."""
+    return [
+        {
+            "id": it.id,
+            "route": it.route.value,
+            "rule": it.rule,
+            "reasons": it.reasons,
+            "text": it.text if it.quotable else None,
+            "content_hash": it.content_hash,
+            "evidence_refs": it.evidence_refs,
+            "conflicts_with": it.conflicts_with,
+        }
+        for it in decisions
+    ]
 
 
 class Governed(BaseModel):
