@@ -4,6 +4,8 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
+from memsieve import Ledger
+
 # Set before any backend is imported: they read these once.
 os.environ.update(
     MEM0_TELEMETRY="False",
@@ -25,3 +27,10 @@ settings.load_profile("quick")
 def private_ledger(tmp_path, monkeypatch):
     """The default ledger is each test's own."""
     monkeypatch.setenv("MEMSIEVE_LEDGER", str(tmp_path / "default-ledger" / "ledger.db"))
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    """An empty SQLite ledger, alone in its folder."""
+    with Ledger(tmp_path / "ledger" / "ledger.db") as opened:
+        yield opened

@@ -1,6 +1,8 @@
 import sqlite3
+import subprocess
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,7 @@ from memsieve import Gate
 from memsieve.adapters.mem0 import MEM0
 from memsieve.gate.admission import decide
 from memsieve.ledger import Delivery, Ledger
+from memsieve.ledger.sql import COLUMNS
 
 
 class Clock:
@@ -109,16 +112,11 @@ def by_hand(location):
 @pytest.fixture
 def everything(by_hand, location):
     """All that the database holds, as bytes: for SQLite, its raw files."""
-    from pathlib import Path
-
-    from memsieve.ledger.sql import COLUMNS
 
     def dump():
         if location.startswith("postgresql:"):
             return repr([by_hand(f"SELECT * FROM {table}") for table in COLUMNS]).encode()
         # Another process reads them: closing a file here would drop this one's locks on it.
-        import subprocess
-
         return subprocess.check_output(["cat", *Path(location).parent.iterdir()])
 
     return dump

@@ -11,13 +11,13 @@ from tests.service.samples import REVIEWER_KEY
 
 
 @pytest.fixture
-def connect(tmp_path):
-    """Makes an app with the given options, and an in-process client on loopback for it."""
+def connect(ledger):
+    """Makes an app on `ledger` with the given options, and an in-process client on loopback for it."""
     with ExitStack() as stack:
 
         def connect(peer="127.0.0.1", policy="standard", **options):
-            ledger = stack.enter_context(Ledger(tmp_path / "ledger.db", policy=policy))
-            app = create_app(ledger, reviewer_key=REVIEWER_KEY, **options)
+            served = stack.enter_context(Ledger(ledger.location, policy=policy))
+            app = create_app(served, reviewer_key=REVIEWER_KEY, **options)
             return stack.enter_context(TestClient(app, "http://127.0.0.1:3001", client=(peer, 1)))
 
         yield connect
@@ -26,13 +26,6 @@ def connect(tmp_path):
 @pytest.fixture
 def http(connect):
     return connect()
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    """The ledger behind `connect`."""
-    with Ledger(tmp_path / "ledger.db") as opened:
-        yield opened
 
 
 @pytest.fixture
