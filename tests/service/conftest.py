@@ -12,7 +12,7 @@ from tests.service.samples import REVIEWER_KEY
 
 @pytest.fixture
 def connect(ledger):
-    """Makes an app on `ledger` with the given options, and an in-process client on loopback for it."""
+    """Makes an app on `ledger` with the given options, and an in-process client for it."""
     with ExitStack() as stack:
 
         def connect(peer="127.0.0.1", policy="standard", **options):
