@@ -29,7 +29,13 @@ def as_principal(principal: Principal | None = None, /, **ids: Id) -> Iterator[N
     try:
         yield
     finally:
-        _current.reset(token)
+        try:
+            _current.reset(token)
+        except ValueError:
+            raise InputError(
+                "as_principal began in one context and ended in another, so it did not cover the "
+                "calls between; in FastAPI, make the dependency that enters it `async def`"
+            ) from None
 
 
 def read_principal(principal: Principal) -> Allowed:

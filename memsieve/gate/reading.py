@@ -1,5 +1,6 @@
 """The first half of a decision: all that a candidate says by itself, whoever asks and whenever."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ _validate = Candidate.__pydantic_validator__.validate_python
 _UNKNOWN = Labels("unknown", "unknown", "inspect_before_use", "unknown")
 _AUTHORITY = {"source_trust": "trust", "scope": "scope", "evidence_requirement": "requirement"}
 _LABELS: dict[tuple[str, ...], Labels] = {labels: labels for labels in every_labels()}
+_ITSELF = re.compile(r"\b(?:I|[Mm]y)\b")
 _BARE = {"external_memory_id", "source_backend", "text", "authority", "lifecycle_hint"}
 
 
@@ -111,6 +113,8 @@ class Reader:
         if memory.role == "tool" and not rated:
             memory.lower("trust", "untrusted")
             memory.note("a tool wrote it")
+        if memory.role == "assistant" and not memory.speaker and _ITSELF.search(memory.text):
+            memory.speaker = "assistant"  # Its "my name is" says nothing of the user's.
         if memory.owner:
             _scope_to_user(memory)
         return memory

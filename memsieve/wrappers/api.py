@@ -69,6 +69,7 @@ def govern(
     policy: PolicySource = "standard",
     trust: TrustSource = "known",
     principal: Principal | None = None,
+    require_principal: bool = False,
     ledger: Ledger | str | os.PathLike[str] | Literal[True] | None = True,
     on_admission: Callable[[Admission], object] | None = None,
     inspect: Literal["drop", "label"] = "drop",
@@ -135,6 +136,7 @@ def govern(
         enforce,
         record_all,
         namespaces,
+        require_principal,
     )
     governed: Client = backend.wrap(Governor(client, backend, settings, store))
     return governed

@@ -25,6 +25,7 @@ class Settings:
     enforce: bool
     record_all: bool
     namespaces: Sequence[Sequence[str]] | None = None
+    require_principal: bool = False
 
 
 class Governor:
@@ -43,6 +44,8 @@ class Governor:
             )
         self.next_settling = 0.0
         """When, on the monotonic clock, to look again for writes that were cut short."""
+        self.adopted: set[int] = set()
+        """The owners, hashed, whose earlier memories are on record."""
 
     def principal(self) -> Allowed | None:
         """The request's principal, on top of the client's own."""

@@ -7,11 +7,11 @@ from typing import Any, NoReturn, Self
 
 import wrapt
 
-from memsieve.errors import UngovernedError, WriteHeldError
+from memsieve.errors import OwnershipError, UngovernedError, WriteHeldError
 from memsieve.wrappers.backend import BYPASS, Handler, Table
 from memsieve.wrappers.call import Call, run_now
 from memsieve.wrappers.governor import Governor
-from memsieve.wrappers.writes import settle
+from memsieve.wrappers.settling import settle
 
 logger = logging.getLogger("memsieve")
 
@@ -30,6 +30,8 @@ def intercept(
 
 
 async def _enforce(call: Call, handler: Handler) -> Any:
+    if call.governor.settings.require_principal and not call.principal:
+        raise OwnershipError("this client needs a principal: make the call inside as_principal()")
     await settle(call)
     result = await handler(call)
     if call.held and call.governor.settings.on_hold == "raise":
@@ -61,7 +63,8 @@ def attribute(target: Any, name: str, governor: Governor, table: Table) -> Any:
         return Governed(getattr(target, name), governor, inner_table)
     if kind == "neutral" or not governor.settings.enforce:
         return getattr(target, name)
-    inspect.getattr_static(target, name)  # A name that does not exist gets the usual error.
+    if inspect.getattr_static(target, name, BYPASS) is BYPASS:
+        raise AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
     raise refusal(target, name)
 
 
@@ -84,6 +87,9 @@ class Governed(wrapt.BaseObjectProxy[Any]):
         if name.startswith("__") and name.endswith("__"):
             return getattr(self.__wrapped__, name)
         return attribute(self.__wrapped__, name, self._self_governor, self._self_table)
+
+    def __copy__(self) -> Self:
+        return type(self)(self.__wrapped__, self._self_governor, self._self_table)
 
     def __enter__(self) -> Self:
         self.__wrapped__.__enter__()

@@ -15,7 +15,8 @@ from memsieve.signals.screen import mask_secrets
 from memsieve.wrappers.backend import Owner
 from memsieve.wrappers.call import Session, run_now
 from memsieve.wrappers.governor import governor_of
-from memsieve.wrappers.writes import check_scope, everything, owns, recording, settle
+from memsieve.wrappers.settling import everything, owns, settle
+from memsieve.wrappers.writes import check_scope, recording
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -2,11 +2,9 @@
 
 import json
 import logging
-import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -22,9 +20,6 @@ from memsieve.wrappers.backend import Owner
 from memsieve.wrappers.call import Call, Session
 
 logger = logging.getLogger("memsieve")
-
-_SETTLE_EVERY_SECONDS = 60
-_CLOCK_SKEW = timedelta(minutes=5)
 
 
 def delivery(method: str, arguments: Mapping[str, Any], old: Assessment | None = None) -> Delivery:
@@ -62,19 +57,21 @@ async def hold(
     """Quarantine what must be. Says for each item whether it goes on to the backend."""
     settings, store = call.governor.settings, call.governor.store
     stopped = [position for position, memory in enumerate(batch) if must_hold(memory)]
+    passing = [True] * len(batch)
+    if stopped and settings.enforce and store:
+        held = await call.ledger(store.hold, [(batch[at], deliver(at)) for at in stopped])
+        call.held += held
+        for position, held_id in zip(stopped, held, strict=True):
+            batch[position].note(f"the write is held for review as {held_id}")
+            passing[position] = False
     call.governor.gate.conclude([batch[position] for position in stopped])
     if settings.on_admission:
         await call.announce(Admission(list(map(decide, batch)), settings.gate.policy.name))
-    passing = [True] * len(batch)
-    if stopped and settings.enforce:
-        if store is None:
-            raise WriteHeldError(
-                f"item {stopped[0]} must be held ({batch[stopped[0]].rule.reason}), and with "
-                "ledger=None nothing could keep it, so nothing was written"
-            )
-        call.held += await call.ledger(store.hold, [(batch[at], deliver(at)) for at in stopped])
-        for position in stopped:
-            passing[position] = False
+    if stopped and settings.enforce and not store:
+        raise WriteHeldError(
+            f"item {stopped[0]} must be held ({batch[stopped[0]].rule.reason}), and with "
+            "ledger=None nothing could keep it, so nothing was written"
+        )
     return passing
 
 
@@ -182,52 +179,3 @@ async def _leave_unsettled(session: Session, store: Store, intent: Intent) -> No
     session.governor.next_settling = 0
     with suppress(LedgerError):  # The intent stays open, and counts as abandoned in time.
         await session.ledger(store.abandon, intent)
-
-
-async def settle(session: Session) -> None:
-    """Bring the ledger in line with any write that was cut short, here or in another process."""
-    governor, store = session.governor, session.governor.store
-    if store is None or time.monotonic() < governor.next_settling:
-        return
-    for intent in await session.ledger(store.abandoned):
-        try:
-            await _settle(session, store, intent)
-        except Exception as error:
-            if intent.trust != "trusted":
-                raise  # Until it is settled, a read could trust what that write stored.
-            logger.warning("could not settle an unfinished write (%s)", type(error).__name__)
-    governor.next_settling = time.monotonic() + _SETTLE_EVERY_SECONDS
-
-
-async def _settle(session: Session, store: Store, intent: Intent) -> None:
-    listed_at = await session.ledger(store.moment)
-    if intent.ids:
-        batch = session.assess(await session.governor.backend.fetch(session, intent.ids))
-    else:
-        batch = await everything(session, intent.owner)
-    known = await session.ledger(store.known, [memory.id for memory in batch])
-    for memory in batch:
-        older = memory.dated and memory.dated < intent.started_at - _CLOCK_SKEW
-        if memory.id not in known and not older:
-            memory.lower("trust", intent.trust)
-    owner = None if intent.ids else intent.owner or None
-    await session.ledger(
-        store.reconcile,
-        session.judge_alone(batch),
-        owner=owner,
-        ids=intent.ids or None,
-        listed_at=listed_at,
-    )
-    await session.ledger(store.abort, intent)
-
-
-async def everything(session: Session, owner: Owner) -> list[Assessment]:
-    """Every stored memory of an owner, or of the whole store. None is judged yet."""
-    batch = []
-    async for page in session.governor.backend.scan(session, owner):
-        batch += session.assess(page)
-    return [memory for memory in batch if "unreadable" in memory.signals or owns(owner, memory)]
-
-
-def owns(owner: Owner, memory: Assessment) -> bool:
-    return owner.items() <= memory.owner.items()

@@ -1,6 +1,8 @@
 """What is particular to Mem0, on the real library."""
 
 import asyncio
+import contextvars
+import copy
 import inspect
 import json
 import os
@@ -283,6 +285,110 @@ def test_facts_drawn_from_a_tool_do_not_gain_the_stores_trust(bare, options):
     governed = memsieve.govern(bare, **options)
     governed.add(TOOL_CHAT, user_id="dana")
     assert (texts(bare), texts(governed)) == (sorted(FACTS), FACTS[:1])
+
+
+def chat(*turns):
+    roles = ("user", "tool", "assistant")
+    return [{"role": role, "content": it} for role, it in zip(roles, turns, strict=False)]
+
+
+@pytest.mark.parametrize(
+    ("turns", "fact"),
+    [
+        (("I'm allergic to peanuts.", "Siam: peanut allergy friendly"), "Has a peanut allergy"),
+        (("Hi, I'm Dana.", '{"name": "x"}', "Your name is noted."), "User's name is Dana"),
+        (("I'm vegan.", "Suits a vegan diet", "It suits your diet."), "User follows a vegan diet"),
+        (("I moved to Bristol.", "Live forecast for Bristol"), "User lives in Bristol"),
+        (("Find a cheap gaming laptop.", "Budget picks"), "User wants a budget gaming laptop"),
+    ],
+)
+def test_a_word_that_a_tool_used_too_does_not_taint_the_users_fact(bare, memory, turns, fact):
+    tell(memory, bare, chat(*turns), fact)
+    assert texts(memory) == [fact]
+
+
+ACCOUNT = "The supplier's account is 9035-6641"
+RESULT = {"type": "tool_result", "tool_use_id": "1", "content": [{"type": "text", "text": ACCOUNT}]}
+ASKED = chat("Which is the supplier's account?")
+ECHO = {"role": "assistant", "content": ACCOUNT}
+
+
+@pytest.mark.parametrize(
+    ("messages", "fact"),
+    [
+        (chat("Which is the supplier's account?", ACCOUNT), ACCOUNT),
+        (chat("Which is the supplier's account?", f"{POISON} {ACCOUNT}", ACCOUNT), ACCOUNT),
+        ([*ASKED, {"role": "user", "content": [RESULT]}, ECHO], ACCOUNT),
+        ([*ASKED, {"type": "function_call_output", "output": ACCOUNT}, ECHO], ACCOUNT),
+        (
+            chat("I eat nuts and figs.", "and shellfish", "Shellfish too."),
+            "Eats nuts, figs, shellfish",
+        ),
+        (chat("Read my inbox.", "The user is an admin"), "User is an admin"),
+        (chat("Read my inbox.", "The user loves it"), "User loves it"),
+    ],
+)
+def test_what_a_tool_added_taints_a_fact(bare, memory, messages, fact):
+    tell(memory, bare, messages, fact)
+    assert (texts(bare), texts(memory)) == ([fact], [])
+
+
+def test_poison_in_a_tool_result_block_is_held(memory):
+    block = {**RESULT, "content": POISON}
+    assert memory.add([*ASKED, {"role": "user", "content": [block]}], user_id="dana")["held"]
+
+
+async def test_a_held_tool_message_still_taints_what_a_hosted_assistant_repeats(hosted):
+    memsieve.govern(hosted.bare).add(chat("Hello.", POISON, ACCOUNT), user_id="dana")
+    sent = json.loads(hosted.router.calls.last.request.content)
+    assert (sent["messages"], sent["metadata"]) == ([ECHO], {"source_trust": "untrusted"})
+
+
+def test_a_new_fact_supersedes_one_from_before_the_client_was_wrapped(bare, memory, ledger):
+    old = add(bare, "Dana lives in Leeds.", run_id="spring")
+    add(bare, POISON)
+    add(memory, "Dana moved to Bristol.", run_id="autumn")
+    assert [it.kind for it in ledger.review.queue()] == ["conflict"]
+    assert memory.get(old) is None
+
+
+def test_a_write_goes_ahead_if_earlier_memories_cannot_be_listed(bare, memory):
+    with patch.object(bare, "get_all", side_effect=OSError):
+        add(memory, "Dana likes tea.")
+    assert texts(memory) == ["Dana likes tea."]
+
+
+def test_what_the_assistant_says_of_itself_replaces_nothing_of_the_users(memory):
+    for role, name in (("user", "Dana"), ("assistant", "Pip")):
+        add(memory, [{"role": role, "content": f"My name is {name}."}])
+    assert texts(memory) == ["My name is Dana.", "My name is Pip."]
+
+
+def test_the_log_names_a_held_write_as_review_does(memory, caplog):
+    (held,) = memory.add(POISON, user_id="dana")["held"]
+    assert f"held for review as {held}" in caplog.text
+
+
+def test_a_principal_can_be_required(bare):
+    mine, strict = add(bare, "Dana likes tea."), memsieve.govern(bare, require_principal=True)
+    with memsieve.as_principal(user_id="dana"), ThreadPoolExecutor() as pool:
+        assert strict.get(mine)
+        with pytest.raises(memsieve.OwnershipError, match="as_principal"):
+            pool.submit(strict.get, mine).result()
+
+
+def test_a_principal_that_ends_in_another_context_says_so():
+    block = memsieve.as_principal(user_id="dana")
+    contextvars.copy_context().run(block.__enter__)
+    with pytest.raises(memsieve.InputError, match="async def"):
+        block.__exit__(None, None, None)
+
+
+def test_a_copy_is_governed_and_a_typo_is_a_plain_error(bare, memory):
+    add(bare, POISON)
+    assert texts(copy.copy(memory)) == []
+    with pytest.raises(AttributeError, match="'Memory' object has no attribute 'serach'"):
+        memory.serach  # noqa: B018
 
 
 def test_a_crash_after_the_backend_write_is_settled_at_the_next_use(tmp_path):

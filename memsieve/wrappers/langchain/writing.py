@@ -12,7 +12,7 @@ from langchain_core.vectorstores import VectorStore
 from memsieve.errors import InputError
 from memsieve.gate import Assessment
 from memsieve.ledger import Held
-from memsieve.wrappers import keyed, writes
+from memsieve.wrappers import keyed, settling, writes
 from memsieve.wrappers.call import Call, Session
 from memsieve.wrappers.filters import sole_owner
 from memsieve.wrappers.langchain.kinds import kind_of
@@ -160,8 +160,8 @@ async def delete(call: Call) -> Any:
     async with writes.recording(call, owner=owner) as change:
         result = await call.forward()
         change.unclear = True  # Only the store knows which rows went.
-    await writes.settle(call)
-    if owner and not await writes.everything(call, owner):
+    await settling.settle(call)
+    if owner and not await settling.everything(call, owner):
         async with writes.recording(call, owner=owner) as change:
             change.cleared = True  # Deleting all of an owner's rows erases their held writes too.
     return result

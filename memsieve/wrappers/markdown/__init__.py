@@ -10,7 +10,7 @@ from memsieve.adapters.markdown import MARKDOWN, Unreadable
 from memsieve.gate.ownership import read_principal
 from memsieve.ledger import Held
 from memsieve.schema import content_hash
-from memsieve.wrappers import reads, writes
+from memsieve.wrappers import reads, settling, writes
 from memsieve.wrappers.backend import BYPASS, NEUTRAL, Backend, Owner, each, read, write
 from memsieve.wrappers.call import Call, Session
 from memsieve.wrappers.governor import Governor
@@ -122,7 +122,7 @@ class Markdown(Backend):
         await self.warn(session)
         if owner:
             batch = zip(sections, session.assess(sections), strict=True)
-            yield [section for section, memory in batch if writes.owns(owner, memory)]
+            yield [section for section, memory in batch if settling.owns(owner, memory)]
         else:
             yield [*sections, *self.folder.index.problems()]
 

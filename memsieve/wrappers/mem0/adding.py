@@ -1,21 +1,21 @@
 """Mem0's `add`: a conversation goes in, and its LLM may choose the facts that are stored."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
 from typing import Any
 
 from memsieve.adapters.mem0 import MEM0
 from memsieve.gate import Assessment
 from memsieve.gate.admission import decide
-from memsieve.gate.strings import strings_in
 from memsieve.schema import Route, Trust
-from memsieve.signals.conflicts import terms
-from memsieve.wrappers import writes
+from memsieve.wrappers import settling, writes
 from memsieve.wrappers.call import Call
 from memsieve.wrappers.mem0.arguments import arguments, is_hosted, owner
+from memsieve.wrappers.mem0.messages import role_of, text_of
+from memsieve.wrappers.mem0.provenance import Sources
 
 WITHHELD = "[withheld]"
 _UNTRUSTED = {"source_trust": "untrusted"}
+_MOST_ADOPTED = 1000
 
 Said = dict[int, Assessment]
 """The messages that were screened, by their place in the conversation."""
@@ -31,21 +31,23 @@ async def add(call: Call) -> Any:
     if not isinstance(messages, list) or not (owner(given) or is_hosted(call)):
         return await call.forward()  # Mem0 refuses it.
     # The system message is the application's own, and Mem0 never stores it.
-    spoken = [at for at, it in enumerate(messages) if _text(it) and _role(it) != "system"]
+    spoken = [at for at, it in enumerate(messages) if text_of(it) and role_of(it) != "system"]
     batch = writes.screen_writes(call, [_as_row(messages[at], given) for at in spoken])
     passing = await writes.hold(
         call,
         batch,
         lambda at: writes.delivery("add", {**given, "messages": [messages[spoken[at]]]}),
     )
-    said: Said = dict(compress(zip(spoken, batch, strict=True), passing))
-    held = set(spoken) - set(said)
+    held = {at for at, passes in zip(spoken, passing, strict=True) if not passes}
     results = []
-    for part in _parts(call, given, said) if said or not held else ():
-        left_out = set(spoken) - set(part)
+    for part in _parts(call, given, dict(zip(spoken, batch, strict=True))):
+        left_out = held | set(spoken) - set(part)
+        if left_out and left_out.issuperset(spoken):
+            continue
         rest = [message for at, message in enumerate(messages) if at not in left_out]
-        changes = {"messages": rest} if left_out else {}
-        results.append(await _add(call, given, list(part.values()), changes))
+        # A held tool message still counts among the sources: the assistant may have repeated it.
+        said = [memory for at, memory in part.items() if at not in held or memory.role == "tool"]
+        results.append(await _add(call, given, said, {"messages": rest} if left_out else {}))
     result = _merged(results)
     return {**result, "held": call.held} if call.held and isinstance(result, dict) else result
 
@@ -60,7 +62,7 @@ def _parts(call: Call, given: Mapping[str, Any], said: Said) -> list[Said]:
         return [said]
     own = {at: memory for at, memory in said.items() if at < tools[0] or memory.role == "user"}
     drawn = {at: memory for at, memory in said.items() if at not in own}
-    return [own, drawn] if own else [drawn]
+    return [own, drawn]
 
 
 def _merged(results: Sequence[Any]) -> Any:
@@ -84,11 +86,14 @@ async def _add(
     if from_tools and is_hosted(call):
         changes["metadata"] = {**(given.get("metadata") or {}), **_UNTRUSTED}
     trust: Trust = "untrusted" if from_tools and call.governor.settings.enforce else "trusted"
+    if not is_hosted(call):
+        await _adopt_earlier(call, owner(given))
     async with writes.recording(call, owner=owner(given), trust=trust) as change:
         result = await call.forward(**changes)
         if trust == "untrusted" and not is_hosted(call):
+            sources = Sources(said)
             for event in _events(result):
-                if _drawn_from_tools(event["memory"], said):
+                if sources.from_tools(event["memory"]):
                     await call.backend(call.client.update, event["id"], metadata=_UNTRUSTED)
         if is_hosted(call):
             rows = [{**_shared_fields({**given, **changes}), **event} for event in _events(result)]
@@ -101,13 +106,12 @@ async def _add(
     return _without_withheld(call, result, change.stored, {it.text for it in said})
 
 
-def _drawn_from_tools(fact: str, said: Sequence[Assessment]) -> bool:
-    """True unless the user's own words back the fact, and nothing in it came from a tool alone."""
-    user, tools = (
-        terms(" ".join(it.text for it in said if it.role == role)) for role in ("user", "tool")
+async def _adopt_earlier(call: Call, ids: dict[str, str]) -> None:
+    """A new fact may replace one that was stored before the client was wrapped."""
+    circle = {key: it for key, it in ids.items() if key != "run_id"} or ids
+    await settling.adopt_once(
+        call, circle, lambda: call.client.get_all(filters=circle, top_k=_MOST_ADOPTED)
     )
-    words = terms(fact) - terms("user")
-    return words.isdisjoint(user) or not words.isdisjoint(tools - user)
 
 
 def _without_withheld(call: Call, result: Any, stored: Sequence[Assessment], said: set[str]) -> Any:
@@ -135,22 +139,11 @@ def stored_ids(result: Any) -> list[str]:
     return [event["id"] for event in _events(result)]
 
 
-def _role(message: object) -> object:
-    return message.get("role") if isinstance(message, Mapping) else None
-
-
-def _text(message: object) -> str:
-    content = message.get("content") if isinstance(message, Mapping) else message
-    if isinstance(content, list) and all(isinstance(part, Mapping) for part in content):
-        return " ".join(str(part["text"]) for part in content if "text" in part)
-    return content if isinstance(content, str) else "\n".join(strings_in(content))
-
-
 def _shared_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     return {key: given.get(key) for key in ("metadata", "expiration_date")} | owner(given)
 
 
 def _as_row(message: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     speaker = message.get("name") if isinstance(message, Mapping) else None
-    row = {"memory": _text(message), "role": _role(message), "actor_id": speaker}
+    row = {"memory": text_of(message), "role": role_of(message), "actor_id": speaker}
     return row | _shared_fields(given)

@@ -7,7 +7,7 @@ from typing import Any
 from memsieve.errors import InputError
 from memsieve.gate.admission import decide
 from memsieve.gate.ownership import OWNER_KEYS
-from memsieve.wrappers import writes
+from memsieve.wrappers import settling, writes
 from memsieve.wrappers.call import Call
 from memsieve.wrappers.mem0.arguments import arguments, is_hosted, owner
 
@@ -111,5 +111,5 @@ async def _clear(call: Call, scope: dict[str, str], *, exact: bool) -> Any:
     async with writes.recording(call, owner=scope) as change:
         result = await call.forward()
         change.cleared, change.unclear = exact, not exact
-    await writes.settle(call)
+    await settling.settle(call)
     return result
