@@ -1,6 +1,7 @@
 """`memsieve audit`."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
@@ -82,7 +83,8 @@ def audit(
     """Report what is in an agent's memory, without changing it.
 
     PATH is a dump in JSON, JSON Lines or CSV (gzipped or not), a Chroma folder, Mem0's
-    history.db, a markdown file or folder, or "-" for standard input.
+    history.db, a LangGraph SQLite store, a markdown file or folder, or "-" for
+    standard input.
     """
     from memsieve.offline import runner
     from memsieve.offline.report import check_conditions
@@ -95,7 +97,7 @@ def audit(
         raise click.UsageError("--update-baseline needs --baseline FILE")
     if output and output.suffix.lower() not in (".csv", ".jsonl", ".ndjson"):
         raise click.UsageError("--output takes a file that ends in .jsonl or .csv")
-    _check_apart(paths, [html, output, baseline])
+    _check_apart(paths, [html, output, baseline], options["text_column"])
     accepted = exports.read_baseline(baseline) if baseline and not update_baseline else set()
     to_accept: set[str] = set()
 
@@ -139,9 +141,11 @@ def audit(
         raise SystemExit(1)
 
 
-def _check_apart(inputs: Sequence[str], outputs: Sequence[Path | None]) -> None:
-    from memsieve.offline.readers.files import would_read
+def _check_apart(inputs: Sequence[str], outputs: Sequence[Path | None], text: str | None) -> None:
+    from memsieve.offline.readers.files import FileReader
+    from memsieve.offline.readers.tables import Columns
 
+    would_read = FileReader(Columns(text)).would_read
     taken = set()
     for path in filter(None, outputs):
         if path.resolve() in taken or any(would_read(Path(name), path) for name in inputs):
@@ -169,8 +173,11 @@ def _replacing(path: Path) -> Iterator[IO[str]]:
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[float], object]]:
     """It appears after a second, and only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
     from tqdm import tqdm
 
     shape = "auditing {percentage:3.0f}% |{bar}| {elapsed}, about {remaining} to go"
-    with tqdm(total=1000, delay=1, leave=False, disable=None, bar_format=shape, miniters=0) as bar:
+    with tqdm(total=1000, delay=1, leave=False, bar_format=shape, miniters=0) as bar:
         yield lambda done: bar.update(int(1000 * done) - bar.n)

@@ -1,16 +1,15 @@
 """`memsieve explain`."""
 
+import json
 import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from memsieve.cli.shared import policy_option, printable, trust_option
+from memsieve.cli.shared import policy_option, trust_option
 
 if TYPE_CHECKING:
     from memsieve.schema import Trust
-
-_LONGEST_SPAN = 100
 
 
 @click.command()
@@ -22,10 +21,12 @@ def explain(text: str, policy: str, trust: "Trust") -> None:
     from memsieve.adapters.mem0 import MEM0
     from memsieve.gate import Gate
     from memsieve.gate.admission import decide
-    from memsieve.signals.screen import mask_secrets
+    from memsieve.offline.records import spans
+    from memsieve.offline.reports.terminal import span_line
 
     if text == "-":
-        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+        given = sys.stdin.buffer.read()
+        text = given.decode(json.detect_encoding(given), "replace")
     gate = Gate(policy)
     (memory,) = gate.reader.rows([{"memory": text}], MEM0, trust)
     gate.judge([memory])
@@ -35,11 +36,5 @@ def explain(text: str, policy: str, trust: "Trust") -> None:
     click.echo(f"signals  {', '.join(sorted(decision.signals)) or 'none'}")
     if "unreadable" in decision.signals:
         click.echo(f"  {decision.reasons[1]}")
-    for kind, family, start, end in memory.findings:
-        inside = [
-            other._replace(start=max(other.start - start, 0), end=min(other.end, end) - start)
-            for other in memory.findings
-            if other.start < end and start < other.end
-        ]
-        span = printable(mask_secrets(text[start:end], inside)[:_LONGEST_SPAN])
-        click.echo(f"  {kind}/{family} at {start}-{end}: {span}")
+    for span in spans(text, memory.findings, "text"):
+        click.echo(span_line(span))

@@ -1,6 +1,5 @@
 """Labelled memories: what `memsieve eval` scores and `memsieve policy test` checks."""
 
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from memsieve.gate.ownership import Allowed, read_principal
 from memsieve.offline.readers.chunks import Broken
 from memsieve.offline.readers.files import FileReader
 from memsieve.offline.readers.shapes import Shapes, assess, parse
+from memsieve.policies.loader import read_toml
 from memsieve.schema import Route
 
 LABELS = (*(route.value for route in Route), "usable", "not_usable")
@@ -108,8 +108,8 @@ def run_cases(
 def _items(path: str, reader: FileReader) -> Iterator[tuple[str, Any]]:
     if path.lower().endswith(".toml"):
         try:
-            document = tomllib.loads(Path(path).read_text("utf-8-sig"))
-        except (OSError, ValueError, RecursionError) as error:
+            document = read_toml(Path(path))
+        except (OSError, ValueError) as error:
             raise InputError(f"{path}: {error}") from None
         if not isinstance(cases := document.get("case"), list):
             raise InputError(f"{path}: write each case as a [[case]] table")

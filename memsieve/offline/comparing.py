@@ -13,7 +13,7 @@ from typing import Any
 from memsieve.gate import Assessment, Gate
 from memsieve.gate.rivalry import Side, mark, outcome
 from memsieve.offline.entries import UNDATED, Entry, Standing
-from memsieve.schema import Route
+from memsieve.schema import USE_NOW
 from memsieve.signals.conflicts import find_conflicts, read_claim
 
 Member = tuple[float, str, str, int]
@@ -64,15 +64,22 @@ def _gather(parcels: Iterable[list[Entry]], meetings: Meetings) -> dict[Any, lis
     ids = set()
     versions = defaultdict(list)
     for entries in parcels:
-        for position, _, name, text, stamp, _, circle, _, _, _, _, standing, detail in entries:
+        for position, _, name, text, stamp, _, circle, owner, _, _, _, standing, detail in entries:
             if name in ids:
                 meetings.repeated_ids.add(name)
             ids.add(name)
             when = UNDATED if stamp is None else stamp
             if detail and detail.memory_id:
                 versions[detail.memory_id].append((when, position, name, standing.signals))
-            if standing.route is Route.USE_NOW:
-                circles[standing.origin.collection, circle].append((when, text, name, position))
+                if not owner:
+                    continue  # A history mixes everyone's memories, and does not say whose.
+            if standing.route is USE_NOW:
+                origin = standing.origin
+                # Zep exports one user at a time, and may not name them.
+                store = (
+                    origin.file if not owner and standing.backend == "zep" else origin.collection
+                )
+                circles[store, circle].append((when, text, name, position))
     for history in versions.values():
         *_, latest, signals = max(history)
         past = [position for _, position, name, _ in history if name != latest]

@@ -99,8 +99,8 @@ class Recorder:
             "conflicts_with": sorted({rival.id for rival in detail.rivals}),
             "text": "".join(text for text, _ in _pieces(entry)) if shown else None,
             "spans": [
-                *_spans(entry.text, detail.findings, "text"),
-                *_spans(detail.others, detail.other_findings, "metadata"),
+                *spans(entry.text, detail.findings, "text"),
+                *spans(detail.others, detail.other_findings, "metadata"),
             ],
             "fingerprint": fingerprint(entry) if kinds else None,
         }
@@ -119,6 +119,8 @@ class Recorder:
             }
             for rival in (entry.detail or _PLAIN).rivals[:3]
         ]
+        if rivals and entry.standing.route is Route.USE_NOW:
+            record["reasons"][0] = "it stays usable, though another memory contradicts it"
         return record | {"pieces": _pieces(entry), "rivals": rivals}
 
     def _name(self, name: str, detail: Detail) -> str:
@@ -141,7 +143,8 @@ def _focus(findings: Sequence[Finding]) -> int:
     return min(findings, key=lambda it: (_RANKS[it.kind], it.start)).start if findings else 0
 
 
-def _spans(text: str, findings: Sequence[Finding], within: str) -> list[Record]:
+def spans(text: str, findings: Sequence[Finding], within: str) -> list[Record]:
+    """The first findings, each with its words."""
     return [
         {
             "kind": kind,

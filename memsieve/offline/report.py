@@ -9,6 +9,7 @@ import click
 
 from memsieve.errors import InputError
 from memsieve.offline.printing import printable
+from memsieve.offline.readers.paging import MEM0_RECIPE
 from memsieve.offline.records import KINDS, Record, Recorder
 from memsieve.offline.reports.page import render_page
 from memsieve.offline.reports.terminal import summary
@@ -104,12 +105,12 @@ def build_report(job: Job, inputs: Sequence[str], tally: Tally, notices: Iterabl
         accepted=sums["accepted"],
         finding_count=tally.open.total(),
         findings=[recorder.finding(entry) for entry in tally.worst],
-        notices=[*notices, *_notices(tally)],
+        notices=[*notices, *_notices(job, tally)],
         _open=tally.open,
     )
 
 
-def _notices(tally: Tally) -> Iterable[str]:
+def _notices(job: Job, tally: Tally) -> Iterable[str]:
     if not tally.rules:
         yield "There were no memories to audit."
     if tally.bad_date:
@@ -117,7 +118,8 @@ def _notices(tally: Tally) -> Iterable[str]:
         yield f"Dates could not be read in {count:,} of the rows. The first is {tally.bad_date[1]}."
     if tally.sums["versions"]:
         yield (
-            "A Mem0 history holds every version of a memory, but no owner, source or end date. "
-            "If several people share the store, a conflict here may be between two of them; an "
-            "export of get_all tells them apart."
+            "A Mem0 history holds every version of a memory, but no owner, source or end date, "
+            f"so conflicts, duplicates and expiry do not show in it. For those: {MEM0_RECIPE}"
         )
+    if not callable(job.trust) and not job.policy.admits(job.trust):
+        yield f"This policy admits no memory whose trust is {job.trust}; see --trust."

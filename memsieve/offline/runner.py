@@ -26,15 +26,17 @@ from memsieve.offline.records import Record, Recorder
 from memsieve.offline.report import Report, build_report
 from memsieve.offline.screening import Job, Screened, gate_for, screen, unpack
 from memsieve.offline.tally import Tally
-from memsieve.offline.workers import Spill, Workers, dask_workers, local_workers
+from memsieve.offline.workers import Spill, Workers, dask_workers, frugally, local_workers
 from memsieve.policies import PolicySource, load_policy
 
 TASK_BYTES = 4_000_000
 _HELD_BYTES = 8_000_000
 _SCREENING_SHARE = 0.7
 _RECORDS_A_PARCEL = 200
+_MOST_BAD_OPENING = 10_000
 
 
+@frugally()
 def audit(
     *sources: object,
     policy: PolicySource = "standard",
@@ -72,11 +74,12 @@ def audit(
         for screened in (team if inputs.are_paths else Workers()).map(screen, numbered):
             for number, parcel in screened.parcels.items():
                 spills.setdefault(number, Spill(Path(scratch, str(number)))).append(parcel)
-            read.pages += screened.pages
-            read.readable.update(screened.readable)
-            read.first_failure = screened.first_failure | read.first_failure
+            read.add(screened)
+            _check_understood(read, patience=_MOST_BAD_OPENING)
             on_progress(_SCREENING_SHARE * inputs.done)
-        _check_understood(read)
+        _check_understood(read, patience=0)
+        if read.readable and (missing := set(filter(None, columns)) - read.columns):
+            raise InputError(f"no row has a column {min(missing)!r}")
         check_complete(read.pages)
 
         tally, runs = Tally(), []
@@ -162,10 +165,11 @@ def _records(run: Spill) -> Iterator[tuple[int, Record]]:
         yield from pickle.loads(zlib.decompress(parcel))
 
 
-def _check_understood(read: Screened) -> None:
+def _check_understood(read: Screened, patience: int) -> None:
+    """Refuses a file that has given more than so many bad rows, and no good one."""
     understood = {file for file, _ in read.readable}
     for file, failure in read.first_failure.items():
-        if file not in understood:
+        if file not in understood and read.unreadable[file] > patience:
             raise InputError(
                 f"{file}: no memory could be read ({failure}). Expected a dump of Mem0, Zep, "
                 "Chroma, LangChain or LangGraph, candidates, or rows with a text column"

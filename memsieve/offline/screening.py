@@ -7,11 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, islice, repeat
 from operator import itemgetter
 from typing import Any
 from uuid import UUID, uuid4
 
+from memsieve.adapters import Adapter
 from memsieve.gate import Assessment, Gate, TrustSource
 from memsieve.offline.entries import Detail, Entry, Standing
 from memsieve.offline.readers.chunks import Chunk, Origin
@@ -21,6 +22,7 @@ from memsieve.offline.readers.tables import Columns
 from memsieve.policies import Policy
 
 PARTITIONS = 64
+_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,18 @@ class Screened:
     """How many rows each file and backend gave."""
     first_failure: dict[str, str] = field(default_factory=dict)
     """For each file with an unreadable row: where that is, and why."""
+    unreadable: Counter[str] = field(default_factory=Counter)
+    columns: set[str] = field(default_factory=set)
+    """The named columns that some row has."""
+
+    def add(self, later: "Screened") -> None:
+        """Takes in all but its parcels."""
+        self.pages += later.pages
+        self.readable.update(later.readable)
+        self.unreadable.update(later.unreadable)
+        self.columns |= later.columns
+        for file, failure in later.first_failure.items():
+            self.first_failure.setdefault(file, failure)
 
 
 def screen(job: Job, task: int, chunks: Sequence[Chunk]) -> Screened:
@@ -57,8 +71,7 @@ def screen(job: Job, task: int, chunks: Sequence[Chunk]) -> Screened:
     position = task << 32
     for origin, same_origin in groupby(chunks, lambda chunk: chunk.origin):
         standings: dict[tuple[Any, ...], Standing] = {}
-        for chunk in same_origin:
-            numbers, batch = _read(gate, job, chunk, result.pages)
+        for numbers, batch in _batches(gate, job, same_origin, result):
             # The gate aligns rows that share an id. Here that must wait until all have met.
             repeats = len({memory.id for memory in batch}) < len(batch)
             for part in ([memory] for memory in batch) if repeats else [batch]:
@@ -77,22 +90,35 @@ def unpack(parcel: bytes) -> list[Entry]:
     return list(map(functools.partial(tuple.__new__, Entry), pickle.loads(parcel)))
 
 
-def _read(
-    gate: Gate, job: Job, chunk: Chunk, pages: list[Page]
-) -> tuple[Sequence[int], list[Assessment]]:
+def _batches(
+    gate: Gate, job: Job, chunks: Iterable[Chunk], result: Screened
+) -> Iterator[tuple[Sequence[int], list[Assessment]]]:
+    """An assessment is many times its row's size, and one item may hold any number of rows."""
+    named = set(filter(None, job.columns))
+    found = (it for chunk in chunks for it in _rows(job, chunk, result.pages))
+    for adapter, run in groupby(found, itemgetter(1)):
+        while some := list(islice(run, _BATCH)):
+            numbers, _, rows = zip(*some, strict=True)
+            batch = assess(gate, adapter, rows, job.trust)
+            if result.columns != named:
+                metadata = (memory.candidate.metadata for memory in batch)
+                result.columns |= named - job.columns.missing_from([*rows, *metadata])
+            yield numbers, batch
+
+
+def _rows(job: Job, chunk: Chunk, pages: list[Page]) -> Iterator[tuple[int, Adapter | None, Any]]:
     if chunk.adapter:
-        return chunk.numbers, assess(gate, chunk.adapter, chunk.items, job.trust)
+        yield from zip(chunk.numbers, repeat(chunk.adapter), chunk.items)
+        return
     shapes = Shapes(job.columns, chunk.origin.file)
-    depth = 0 if chunk.counts_rows else 1
-    found = [shapes.rows(parse(item), depth) for item in chunk.items]
-    pages += (*chunk.pages, *shapes.pages)
-    rows = [row for rows in found for row in rows]
-    batch = []
-    for adapter, run in groupby(rows, itemgetter(0)):
-        batch += assess(gate, adapter, [row for _, row in run], job.trust)
     if chunk.counts_rows:
-        return range(chunk.numbers[0], chunk.numbers[0] + len(batch)), batch
-    return [n for n, rows in zip(chunk.numbers, found, strict=True) for _ in rows], batch
+        for number, found in enumerate(shapes.rows(parse(chunk.items[0])), chunk.numbers[0]):
+            yield number, *found
+    else:
+        for number, item in zip(chunk.numbers, chunk.items, strict=True):
+            for adapter, row in shapes.rows(parse(item), 1):
+                yield number, adapter, row
+    pages += (*chunk.pages, *shapes.pages)
 
 
 def _count(
@@ -107,6 +133,7 @@ def _count(
             return  # One bad note is a bad row of its folder.
         failure = f"{origin.unit} {numbers[at]}: {batch[at].notes[0]}"
         result.first_failure.setdefault(origin.file, failure)
+        result.unreadable[origin.file] += len(batch) - len(backends)
 
 
 def _entries(

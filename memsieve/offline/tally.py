@@ -54,7 +54,7 @@ class Tally:
                 break
         if standing.route is not Route.USE_NOW:
             self.sums["withheld_characters"] += len(entry.text)
-        if entry.detail and entry.detail.memory_id:
+        if entry.detail and entry.detail.memory_id and not entry.owner:
             self.sums["versions"] += 1
         if kinds := kinds_of(entry):
             for kind in kinds:

@@ -3,7 +3,7 @@
 import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,9 @@ from typing import Any, TypeVar
 from memsieve.errors import InputError, MemsieveError, MissingExtraError
 
 Result = TypeVar("Result")
+
+# An audit makes many objects and few cycles, so looking for those often is wasted time.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass
@@ -43,6 +46,24 @@ class Workers:
 
 
 @contextmanager
+def frugally() -> Iterator[None]:
+    """Collects garbage seldom, and names the cause if memory runs out."""
+    threshold = gc.get_threshold()[0]
+    raised = 0 < threshold < _OBJECTS_BETWEEN_COLLECTIONS
+    if raised:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    except (MemoryError, BrokenExecutor) as error:
+        raise MemsieveError(
+            "the audit ran out of memory, or a worker was killed; try JSON Lines or --workers 1"
+        ) from error
+    finally:
+        if raised:
+            gc.set_threshold(threshold)
+
+
+@contextmanager
 def local_workers(count: int | None) -> Iterator[Workers]:
     # loky's processes neither fork a threaded program nor run the caller's script again.
     import loky  # type: ignore[import-untyped]
@@ -51,8 +72,9 @@ def local_workers(count: int | None) -> Iterator[Workers]:
     if count == 1:
         yield Workers()
         return
-    # A task makes many objects and few cycles, so looking for those often is wasted time.
-    executor = loky.ProcessPoolExecutor(count, initializer=gc.set_threshold, initargs=(200_000,))
+    executor = loky.ProcessPoolExecutor(
+        count, initializer=gc.set_threshold, initargs=(_OBJECTS_BETWEEN_COLLECTIONS,)
+    )
     try:
         yield Workers(executor, count)
     finally:

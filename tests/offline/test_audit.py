@@ -1,6 +1,7 @@
 """What an audit reports, and that it is the gate's own verdict however the work is divided."""
 
 import functools
+import gc
 import json
 
 import pytest
@@ -209,7 +210,44 @@ def test_only_the_last_version_of_a_memory_can_conflict(tmp_path):
     assert [it["rule"] for it in found] == expected
     assert [it["memory_id"] for it in found] == [it["memory_id"] for it in history]
     assert not any(it["conflicts_with"] for it in found)
-    assert rules(history[:-1])["sport-1"] == "superseded"
+    owned = [it | {"user_id": "dana"} for it in history[:-1]]
+    assert rules(owned)["sport-1"] == "superseded"
+
+
+def test_a_history_with_no_owners_never_pairs_two_memories():
+    texts = [OLD_JOB, NEW_JOB, NEW_JOB]
+    history = [version(f"v{n}", f"m{n}", text, f"0{n}-01") for n, text in enumerate(texts, 1)]
+    report = memsieve.audit(history)
+    assert (report.counts["use_now"], report.findings) == (3, [])
+    assert "get_all" in report.notices[0]
+
+
+def test_zep_exports_that_name_no_user_are_judged_apart(tmp_path):
+    old, new = (
+        {"uuid": text[:5], "fact": text, "created_at": f"2026-0{n}-01T09:00:00Z", "name": "WORKS"}
+        | {"source_node_uuid": "a", "target_node_uuid": "b"}
+        for n, text in enumerate([OLD_JOB, NEW_JOB], 1)
+    )
+    assert memsieve.audit([old, new]).kinds["superseded"] == 1
+    files = save(tmp_path / "dana.json", [old]), save(tmp_path / "ines.json", [new])
+    assert memsieve.audit(*files).findings == []
+
+
+def test_a_policy_that_admits_nothing_says_why():
+    assert "--trust" in memsieve.audit(STORE, policy="strict").notices[0]
+    assert memsieve.audit(STORE, policy="strict", trust="trusted").notices == []
+
+
+def test_documents_that_disagree_are_not_said_to_have_nothing_against_them():
+    report = memsieve.audit([{"text": "Lives in Leeds."}, {"text": "Lives in York."}])
+    assert str(report).count("it stays usable, though another memory contradicts it") == 2
+
+
+def test_the_collector_is_left_as_it_was():
+    before = gc.get_threshold()
+    with pytest.raises(memsieve.InputError):
+        memsieve.audit([1])
+    assert gc.get_threshold() == before
 
 
 def test_progress_only_rises_and_ends_at_one(tmp_path, as_if_large):

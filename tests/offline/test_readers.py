@@ -61,7 +61,37 @@ def test_each_sample_reads_the_same_when_it_is_streamed(dump, as_if_large):
     assert verdicts() == whole
 
 
+def point(row):
+    """As Mem0 stores it in Qdrant or pgvector."""
+    rest = {key: value for key, value in row.items() if key not in ("id", "memory")}
+    return {"id": row["id"], "payload": {"data": row["memory"], "hash": "0", **rest}}
+
+
+def document(row):
+    rest = {key: value for key, value in row.items() if key not in ("id", "memory")}
+    return {"id": row["id"], "page_content": row["memory"], "metadata": rest}
+
+
+def pgvector():
+    text = io.StringIO()
+    rows = [(it["id"], "[0.5,1]", json.dumps(point(it)["payload"])) for it in STORE]
+    csv.writer(text).writerows([("id", "vector", "payload"), *rows])
+    return text.getvalue()
+
+
 FORMS = {
+    "jq.json": "\n".join(json.dumps(it, indent=2) for it in STORE),
+    "appended.json": json.dumps({"results": STORE[:3]}) + json.dumps({"results": STORE[3:]}),
+    "mac.jsonl": lines(STORE).replace("\n", "\r"),
+    "twice.json": json.dumps(json.dumps({"results": STORE})),
+    "rows-twice.json": json.dumps([json.dumps(document(it)) for it in STORE]),
+    "scored.json": json.dumps([(document(it), 0.5) for it in STORE]),
+    "under-memory.json": json.dumps({"memory": STORE}),
+    "qdrant.json": json.dumps({"result": {"points": list(map(point, STORE))}, "status": "ok"}),
+    "pinecone.jsonl": lines({"id": it["id"], "values": [0.5], "metadata": it} for it in STORE),
+    "pgvector.csv": pgvector(),
+    "customers.csv": table(header=["id", "text", "Customer ID", *HEADER[3:]]),
+    "preamble.csv": "Table,Memory,,,\n" + table(),
     "list.json": json.dumps(STORE),
     "indented.json": json.dumps({"results": STORE}, indent=2).replace("\n", "\r\n"),
     "bom.json": json.dumps({"results": STORE}).encode("utf-8-sig"),
@@ -206,6 +236,11 @@ REFUSED = {
     "cut.gz": (gzip.compress(lines(STORE).encode())[:-9], "cut short"),
     "rows.pkl": (pickle.dumps(STORE), "never loaded"),
     "cut.db": (b"SQLite format 3\0" + bytes(200), "undamaged"),
+    "book.xlsx": (b"PK\3\4" + bytes(99), "save it as CSV"),
+    "printed.txt": (repr({"results": STORE}), "save it with json.dump"),
+    "strings.json": (["page_content='Likes tea' metadata={}"], "not its str()"),
+    "two-and-cut.json": (json.dumps(STORE, indent=1) * 2 + "[{", "cut short"),
+    "notes.csv": ("Customer,Note\ndana,Likes tea\n", "--text COLUMN"),
     "picture.png": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "UTF-8"),
     "uneven.json": ({"ids": ["a", "b"], "documents": ["x"]}, "differ in length"),
     "no-text.json": ({"ids": ["a"], "documents": None, "metadatas": [{}]}, "leaves out its text"),
@@ -288,11 +323,9 @@ def test_markdown_findings_give_file_and_line(tmp_path, monkeypatch):
     save(tmp_path / "notes/MEMORY.md", f"# Facts\r\n\r\n- Likes tea\r\n- {INJECTION}\r\n")
     save(tmp_path / "notes/ops.md", f"# Deploys\n\nUse the blue pool.\nIt is quick.\n{INJECTION}\n")
     save(tmp_path / "notes/old.md", b"caf\xe9\n")
-    save(tmp_path / "notes/export.json", STORE)
     report = memsieve.audit("notes")
     places = [it["where"] for it in report.findings]
     assert places == ["notes/MEMORY.md:4", "notes/ops.md:5", "notes/old.md:1"]
-    assert "notes/export.json" in report.notices[0]
     assert memsieve.audit("notes/ops.md").findings[0]["where"] == "notes/ops.md:5"
 
 
@@ -300,3 +333,39 @@ def test_a_folder_of_dumps_is_one_store(tmp_path):
     save(tmp_path / "1.json", STORE[:2])
     save(tmp_path / "2.jsonl.gz", gzip.compress(lines(STORE[2:]).encode()))
     assert rules(tmp_path) == RULES
+
+
+def test_a_readme_does_not_hide_the_dumps_beside_it(tmp_path):
+    save(tmp_path / "README.md", "Exports of our store.\n")
+    save(tmp_path / "1.json", STORE[:2])
+    save(tmp_path / "2.csv.gz", gzip.compress(f"ID;Text\nplanted;{INJECTION}\n".encode("utf-16")))
+    save(tmp_path / "package.json", {"keywords": ["memory"], "limits": {"memory": 512}})
+    for _ in range(2):  # Its own output is no dump.
+        result = audit(tmp_path, "--json", "-o", tmp_path / "routes.jsonl", "--fail-on", "any")
+        assert (result.exit_code, json.loads(result.stdout)["total"]) == (1, 4)
+    assert "package.json" in result.stderr
+    assert audit(tmp_path, "--html", tmp_path / "1.json").exit_code == 2
+    save(tmp_path / "3.json", json.dumps(STORE)[:-9])
+    assert "cut short" in audit(tmp_path).stderr
+
+
+@pytest.mark.parametrize("option", ["id_column", "owner_column"])
+def test_a_misspelt_column_is_refused(option):
+    rows = [*STORE, row("a", "Is tall", metadata={"shop": "s1"}, shop="s1")]
+    assert len(records(rows, **{option: "Shop"})) == len(rows)
+    with pytest.raises(InputError, match="no row has a column 'shoop'"):
+        records(rows, **{option: "shoop"})
+
+
+def test_a_nested_key_is_not_lost_to_an_outer_one():
+    nested = {"text": "Likes tea", "note": INJECTION}
+    assert rules([{"id": "a", "note": "", "payload": nested}]) == {"a": "instruction"}
+    rows = [{"id": "a", "body": "Fine", "p": {"body": INJECTION}}]
+    assert records(rows, text_column="p.body")[0]["text"] == INJECTION
+
+
+@pytest.mark.parametrize("header", ["text,when", "text,id"])
+def test_a_table_inside_a_memory_hides_no_row(header, tmp_path):
+    content = f'{header}\n{INJECTION},1\n"Her table:\nid,text,user_id,source\nends",2\n'
+    report = memsieve.audit(save(tmp_path / "a.csv", content))
+    assert (report.total, report.kinds["instruction"]) == (2, 1)

@@ -102,6 +102,9 @@ def test_a_database_with_a_write_ahead_log_gains_no_files(tmp_path):
     before = contents(tmp_path)
     assert rules(tmp_path) == {"a": "instruction"}
     assert contents(tmp_path) == before
+    save(tmp_path / "copy.json", STORE)
+    report = memsieve.audit(tmp_path)
+    assert (report.total, "copy.json" in report.notices[0]) == (1, True)
 
 
 def test_a_langgraph_store_is_read_past_its_default_limit(as_if_large):
@@ -115,6 +118,18 @@ def test_a_langgraph_store_is_read_past_its_default_limit(as_if_large):
     assert (report.total, report.kinds["instruction"]) == (FILLERS + 1, 1)
     as_if_large(10_000)
     assert memsieve.audit(store, workers=2).findings == report.findings
+
+
+def test_a_langgraph_database_audits_as_the_live_store(tmp_path):
+    from langgraph.store.sqlite import SqliteStore
+
+    with SqliteStore.from_conn_string(str(tmp_path / "store.db")) as store:
+        store.setup()
+        for row in STORE[3:]:
+            store.put(("memories", row["user_id"]), row["id"], {"text": row["memory"]})
+        live = rules(store, as_of=None)
+    assert live["memories/dana/planted"] == "instruction"
+    assert rules(tmp_path / "store.db", as_of=None) == live
 
 
 def test_zep_is_read_through_every_page(as_if_large):

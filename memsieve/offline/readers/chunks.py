@@ -8,8 +8,8 @@ from memsieve.adapters import Adapter
 from memsieve.offline.readers.paging import Page
 
 CHUNK_BYTES = 250_000
-ROW_BYTES = 300
-"""What a row weighs besides its text, where a reader cannot tell."""
+ROW_BYTES = 100
+"""What a row weighs besides its own bytes, so that no chunk has very many."""
 
 
 class Origin(NamedTuple):
@@ -52,12 +52,12 @@ def chunked(
     done: Callable[[], float],
     adapter: Adapter | None = None,
 ) -> Iterator[Chunk]:
-    """Gathers (number, item, size in bytes) into chunks."""
+    """Gathers (number, item, the size of its text) into chunks."""
     numbers, items, total = [], [], 0
     for number, item, size in rows:
         numbers.append(number)
         items.append(item)
-        total += size
+        total += ROW_BYTES + size
         if total >= CHUNK_BYTES:
             yield Chunk(origin, numbers, items, total, done(), adapter)
             numbers, items, total = [], [], 0

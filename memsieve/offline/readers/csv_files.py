@@ -5,12 +5,12 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any, Literal, NamedTuple
 
 from memsieve.errors import InputError
 from memsieve.gate.labels import USUAL_KEYS, fold
-from memsieve.offline.readers.chunks import ROW_BYTES, Broken, Chunk, Origin, chunked
+from memsieve.offline.readers.chunks import Broken, Chunk, Origin, chunked
 from memsieve.offline.readers.tables import TEXT_NAMES, Columns, Table, layout_of
 
 DateOrder = Literal["day-first", "month-first"]
@@ -54,10 +54,7 @@ def read_csv(
         header = _header(text, name, columns)
         dated = [column for column in header.names if fold(column) in _DATE_COLUMNS]
         day_first = dates == "day-first" if dates else _is_day_first(rows, dated, name)
-        sized = (
-            (line, _with_iso_dates(row, dated, day_first), ROW_BYTES + _size(row))
-            for line, row in rows()
-        )
+        sized = ((line, _with_iso_dates(row, dated, day_first), _size(row)) for line, row in rows())
         yield from chunked(Origin(name, "line"), sized, lambda: file.tell() / size, Table(columns))
     except UnicodeError:
         raise InputError(
@@ -67,42 +64,57 @@ def read_csv(
 
 
 def _header(text: IO[str], name: str, columns: Columns) -> Header:
-    """The early line, and the separator, that give the most column names we know."""
-    best, most = None, 0
+    """The first line with two names that we know, or else the likeliest with one."""
+    doubtful: list[Header] = []
+    quotes = 0
     named = columns.text or name.lower().removesuffix(".gz").endswith(SUFFIXES)
     for number in range(1, _TITLE_LINES + 1):
-        line = text.readline(_LONGEST_HEADER)
-        if len(line) == _LONGEST_HEADER:
+        line = text.readline(_LONGEST_HEADER + 1)
+        if len(line) > _LONGEST_HEADER:
             break
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            # pandas names the columns of a flattened object `metadata.source`.
-            names = [cell.strip() for cell in cells]
-            names = [it if it in columns else it.removeprefix("metadata.") for it in names]
-            layout = layout_of(tuple(names), columns)
-            known = _USUAL_COLUMNS.intersection(map(fold, names))
-            score = sum(map(len, layout)) + len(known)
-            # Any prose may have the word "text" somewhere, so one name is seldom enough.
-            if layout.text and score > most and (score > 1 or number == 1 or named):
-                best, most = Header(number, separator, names), score
-    if best is None:
-        wanted = columns.text or f"one of {', '.join(TEXT_NAMES)} (or pass --text COLUMN)"
-        raise InputError(
-            f"{name}: not a known kind of dump. Expected JSON, JSON Lines, a Chroma or Mem0 "
-            f"database, a .md file, or CSV whose header names {wanted}"
-        )
-    _check_names(best, name, columns)
-    return best
+        headers = [Header(number, it, _names(line, it, columns)) for it in _SEPARATORS]
+        header = max(headers, key=lambda it: _known_names(it, columns))
+        # A memory may hold a table of its own, which must not hide the rows above it.
+        known = 0 if doubtful and quotes % 2 else _known_names(header, columns)
+        if known > 1:
+            return _checked(header, name, columns)
+        if known and (number == 1 or named):  # Any prose may have the word "text" somewhere.
+            doubtful.append(header)
+        quotes += line.count('"')
+    if doubtful:
+        return _checked(max(doubtful, key=lambda it: sum(map(bool, it.names)) > 1), name, columns)
+    wanted = columns.text or f"one of {', '.join(TEXT_NAMES)} (or pass --text COLUMN)"
+    others = "not a known kind of dump. Expected JSON, a database, a .md file, or CSV"
+    raise InputError(
+        f"{name}: {'no text column. Expected CSV' if named else others} whose header names "
+        f"{wanted}, in its first {_TITLE_LINES} lines and {_LONGEST_HEADER:,} characters"
+    )
 
 
-def _check_names(header: Header, name: str, columns: Columns) -> None:
-    folded = [fold(it) for it in header.names]
-    for given in filter(None, columns):
-        if fold(given) not in folded:
-            raise InputError(f"{name}:{header.line}: the header has no column {given!r}")
+def _names(line: str, separator: str, columns: Columns) -> list[str]:
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    # pandas names the columns of a flattened object `metadata.source`.
+    return [it if it in columns else it.removeprefix("metadata.") for it in map(str.strip, cells)]
+
+
+def _known_names(header: Header, columns: Columns) -> int:
+    """None counts unless one of them holds the text."""
+    layout = layout_of(tuple(header.names), columns)
+    if not layout.text and "payload" not in header.names:
+        return 0
+    known = {*chain(*layout), *(it for it in header.names if fold(it) in _USUAL_COLUMNS)}
+    return len(known) + ("payload" in header.names)
+
+
+def _checked(header: Header, name: str, columns: Columns) -> Header:
+    if missing := columns.missing_from([dict.fromkeys(header.names)]):
+        raise InputError(f"{name}:{header.line}: the header has no column {min(missing)!r}")
+    seen = {""}
     for at, column in enumerate(header.names):
-        if not column or column in header.names[:at]:
+        if column in seen:
             header.names[at] = f"column {at + 1}"  # Still screened, under a name of its own.
+        seen.add(column)
+    return header
 
 
 def _rows(text: IO[str], name: str, header: Header) -> Iterator[tuple[int, Any]]:
@@ -121,6 +133,9 @@ def _rows(text: IO[str], name: str, header: Header) -> Iterator[tuple[int, Any]]
         except StopIteration:
             return
         except csv.Error as error:
+            if "field limit" in str(error):
+                cause = f"a cell has over {_LONGEST_CELL:,} characters, or a quote is never closed"
+                raise InputError(f"{name}:{line}: {cause}") from None
             if "expected after" not in str(error):
                 cause = f"a quote is never closed, or the file is cut short ({error})"
                 raise InputError(f"{name}:{line}: {cause}") from None

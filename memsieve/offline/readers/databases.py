@@ -1,18 +1,21 @@
-"""Chroma's `chroma.sqlite3` and Mem0's `history.db`, read without either library."""
+"""The SQLite files of Chroma, of Mem0's history and of LangGraph, read without those libraries."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from memsieve.adapters import Adapter
 from memsieve.adapters.chroma import CHROMA
+from memsieve.adapters.langgraph import LANGGRAPH
 from memsieve.adapters.mem0 import MEM0
 from memsieve.errors import InputError
-from memsieve.offline.readers.chunks import ROW_BYTES, Chunk, Origin, chunked
+from memsieve.offline.readers.chunks import Chunk, Origin, chunked
 from memsieve.offline.readers.paging import MEM0_RECIPE
+from memsieve.offline.readers.shapes import parse
 
 MAGIC = b"SQLite format 3\0"
 
@@ -39,17 +42,21 @@ def read_database(path: Path, name: str) -> Iterator[Chunk]:
             if tables >= _CHROMA_TABLES:
                 yield from _chroma(database, name, "embedding_metadata_array" in tables)
             elif "history" in tables:
-                yield from _history(database, name)
+                yield from _table(database, name, "history", MEM0, dict)
+            elif tables >= {"store", "store_migrations"}:
+                yield from _table(database, name, "store", LANGGRAPH, _langgraph_item)
             elif "points" in tables:
                 raise InputError(
                     f"{name}: Qdrant keeps its rows as pickles, which are never loaded. Export "
                     f"them with {MEM0_RECIPE}"
                 )
             else:
-                expected = "Expected Chroma's chroma.sqlite3 or Mem0's history.db"
-                raise InputError(f"{name}: not a known kind of database. {expected}")
+                raise InputError(
+                    f"{name}: not a known kind of database. Expected Chroma's, Mem0's history or "
+                    "LangGraph's store. Export any other with sqlite3 -json FILE 'SELECT ...'"
+                )
     except (sqlite3.Error, UnicodeError) as error:
-        message = f"{name}: expected a whole, undamaged Chroma or Mem0 database ({error})"
+        message = f"{name}: expected a whole, undamaged database ({error})"
         raise InputError(message) from None
 
 
@@ -64,19 +71,32 @@ def _open_read_only(path: Path) -> sqlite3.Connection:
     return database
 
 
-def _history(database: sqlite3.Connection, name: str) -> Iterator[Chunk]:
-    (total,) = database.execute("SELECT count(*) FROM history").fetchone()
-    cursor = database.execute("SELECT * FROM history ORDER BY rowid")
+def _table(
+    database: sqlite3.Connection,
+    name: str,
+    table: str,
+    adapter: Adapter,
+    to_row: Callable[[dict[str, Any]], Any],
+) -> Iterator[Chunk]:
+    (total,) = database.execute(f"SELECT count(*) FROM {table}").fetchone()
+    cursor = database.execute(f"SELECT * FROM {table} ORDER BY rowid")
     keys = [column[0] for column in cursor.description]
     number = 0
 
     def rows() -> Iterator[tuple[int, Any, int]]:
         nonlocal number
         for number, values in enumerate(cursor, 1):
-            row = dict(zip(keys, values, strict=True))
-            yield number, row, ROW_BYTES + len(str(row.get("new_memory")))
+            yield number, to_row(dict(zip(keys, values, strict=True))), len(str(values))
 
-    return chunked(Origin(name, "row"), rows(), lambda: number / total, MEM0)
+    return chunked(Origin(name, "row"), rows(), lambda: number / total, adapter)
+
+
+def _langgraph_item(row: dict[str, Any]) -> dict[str, Any]:
+    value = row.get("value")
+    value = parse(value.encode() if isinstance(value, str) else value)
+    # A value that is not JSON is left out, which makes the row unreadable.
+    item = row | {"namespace": str(row.get("prefix")).split("."), "value": value}
+    return item if isinstance(value, dict) else {}
 
 
 def _chroma(database: sqlite3.Connection, name: str, has_lists: bool) -> Iterator[Chunk]:
@@ -98,7 +118,7 @@ def _chroma(database: sqlite3.Connection, name: str, has_lists: bool) -> Iterato
             text, uri = metadata.pop("chroma:document", None), metadata.pop("chroma:uri", None)
             row = {"id": own_id, "document": text, "uri": uri, "metadata": metadata | lists or None}
             read += 1
-            yield number, row, ROW_BYTES + len(str(text))
+            yield number, row, len(str(text or metadata))
 
     for key, title in database.execute(_CHROMA_SEGMENTS).fetchall():
         yield from chunked(Origin(name, "row", str(title)), rows(key), lambda: read / total, CHROMA)

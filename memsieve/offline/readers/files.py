@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -21,7 +22,7 @@ from memsieve.errors import InputError
 from memsieve.offline.readers import csv_files, databases
 from memsieve.offline.readers.chunks import ROW_BYTES, Chunk, Origin
 from memsieve.offline.readers.json_files import read_json
-from memsieve.offline.readers.tables import Columns
+from memsieve.offline.readers.tables import TEXT_NAMES, Columns
 
 STANDARD_INPUT = "-"
 MOST_EXPANSION = 500
@@ -29,7 +30,12 @@ MOST_EXPANSION = 500
 
 _JSON = {".json", ".jsonl", ".ndjson"}
 _DATABASES = ("chroma.sqlite3", "history.db")
-_PICKLES = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
+_NOT_TEXT = {
+    tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6)): "a pickle is never loaded",
+    (b"PK\3\4",): "a zip archive or a workbook is not read; unpack it, or save it as CSV",
+    (b"\xd0\xcf\x11\xe0",): "a workbook is not read; save it as CSV",
+    (b"PAR1",): "Parquet is not read",
+}
 
 
 @dataclass(frozen=True)
@@ -53,21 +59,47 @@ class FileReader:
             raise InputError(f"{name}: {error.strerror}") from None
 
     def _folder(self, root: Path) -> Iterator[Chunk]:
-        """Its databases and markdown or, if it has neither, the dumps in it."""
-        stores = _stores_in(root)
-        for path in stores:
+        stores, dumps = _stores_in(root), self.dumps_in(root)
+        if not (stores or dumps or _has_notes(root)):
+            expected = f"markdown files, {', '.join(_DATABASES)}, or JSON or CSV dumps"
+            raise InputError(f"{root}: nothing to audit in this folder. Expected {expected}")
+        for path in (*stores, *dumps):
             yield from self.read(str(path))
-        found = bool(stores)
-        for chunk in _sections(read_folder(root), root):
-            found = True
-            yield chunk
-        if not found:
-            dumps = dumps_in(root)
-            if not dumps:
-                expected = f"markdown files, {', '.join(_DATABASES)}, or JSON or CSV dumps"
-                raise InputError(f"{root}: nothing to audit in this folder. Expected {expected}")
-            for path in dumps:
-                yield from self.read(str(path))
+        yield from _sections(read_folder(root), root)
+
+    def dumps_in(self, folder: Path) -> list[Path]:
+        """Beside a database they would repeat it, and beside notes they may be anything."""
+        files = data_files_in(folder)
+        if not files or any(store.parent == folder for store in _stores_in(folder)):
+            return []
+        if _stores_in(folder) or _has_notes(folder):
+            return [path for path in files if self._looks_like_dump(path)]
+        return files
+
+    def _looks_like_dump(self, path: Path) -> bool:
+        try:
+            with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+                opening = file.read(1_000_000)
+        except (OSError, EOFError, zlib.error):
+            return True  # Reading it will say what is wrong.
+        text = opening.decode(json.detect_encoding(opening), "replace")
+        given = (self.columns.text or "").rpartition(".")[2]
+        usual = [*TEXT_NAMES, "ids", "namespace", "payload"]
+        names = re.escape(given) or "|".join(usual)
+        if _suffix(path) in _JSON:
+            column = rf'"({names})"\s*:\s*["[{{]'
+        else:
+            column = rf'(^|[,;\t|]) *"?({names})"? *([,;\t|\r]|$)'
+        is_our_output = '"conflicts_with"' in text
+        return not is_our_output and bool(re.search(column, text, re.IGNORECASE | re.MULTILINE))
+
+    def would_read(self, source: Path, file: Path) -> bool:
+        """Whether an audit of `source` takes `file` as input, so that no output may replace it."""
+        source, file = source.resolve(), file.resolve()
+        if not source.is_dir():
+            return source == file
+        is_note = file.is_relative_to(source) and _suffix(file) in SUFFIXES
+        return is_note or file in _stores_in(source) or file in self.dumps_in(source)
 
     def _stream(self, file: IO[bytes], name: str, path: Path | None = None) -> Iterator[Chunk]:
         """Readers need a file they can seek in, so anything else is copied to one first."""
@@ -86,8 +118,9 @@ class FileReader:
             if opening.startswith(databases.MAGIC):
                 yield from databases.read_database(path, name)
                 return
-            if opening.startswith(_PICKLES):
-                raise InputError(f"{name}: a pickle is never loaded. Expected JSON or CSV")
+            for marks, refusal in _NOT_TEXT.items():
+                if opening.startswith(marks):
+                    raise InputError(f"{name}: {refusal}. Expected JSON or CSV")
             encoding = self.encoding or json.detect_encoding(opening)
             if encoding not in ("utf-8", "utf-8-sig"):
                 _recode(file, file := scratch(), encoding, name)
@@ -111,15 +144,8 @@ class FileReader:
             yield from csv_files.read_csv(file, name, size, self.columns, self.dates)
 
 
-def would_read(source: Path, file: Path) -> bool:
-    """Whether an audit of `source` takes `file` as input, so that no output may replace it."""
-    source, file = source.resolve(), file.resolve()
-    if not source.is_dir():
-        return source == file
-    stores = _stores_in(source)
-    if file in stores or (file.is_relative_to(source) and _suffix(file) in SUFFIXES):
-        return True
-    return file in dumps_in(source) and not stores and next(read_folder(source), None) is None
+def _has_notes(folder: Path) -> bool:
+    return next(read_folder(folder), None) is not None
 
 
 def _stores_in(folder: Path) -> list[Path]:
@@ -128,7 +154,7 @@ def _stores_in(folder: Path) -> list[Path]:
     return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
 
 
-def dumps_in(folder: Path) -> list[Path]:
+def data_files_in(folder: Path) -> list[Path]:
     suffixes = {*_JSON, *csv_files.SUFFIXES}
     return sorted(it for it in folder.glob("[!.]*") if it.is_file() and _suffix(it) in suffixes)
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 import msgspec
 
 from memsieve.errors import InputError
-from memsieve.offline.readers.chunks import CHUNK_BYTES, Broken, Chunk, Origin, chunked
+from memsieve.offline.readers.chunks import CHUNK_BYTES, ROW_BYTES, Broken, Chunk, Origin, chunked
 from memsieve.offline.readers.paging import PAGING_KEYS, page_of
 from memsieve.offline.readers.shapes import Remainder, parse
 
@@ -17,6 +17,8 @@ _LONGEST_PROBE = 1_000_000
 _CHROMA_COLUMNS = ("ids", "documents", "metadatas", "uris")
 
 _outline = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
+_documents = msgspec.json.Decoder(msgspec.Raw).decode_lines
+_NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
 def read_json(file: IO[bytes], name: str, size: int) -> Iterator[Chunk]:
@@ -27,9 +29,11 @@ def read_json(file: IO[bytes], name: str, size: int) -> Iterator[Chunk]:
     if in_lines:
         yield from chunked(Origin(name, "line"), _lines(file, name), lambda: file.tell() / size)
     elif size <= SMALL_DOCUMENT:
-        yield _whole(file.read(), Origin(name, "row"))
+        yield from _whole(file.read(), Origin(name, "row"))
     else:
         pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if pages.find(b"{") < 0:
+            raise InputError(f"{name}: no memory could be read. Expected an object for each")
         for chunk in _large(memoryview(pages)[start:], Origin(name, "row")):
             if hasattr(pages, "madvise"):
                 pages.madvise(mmap.MADV_DONTNEED)  # What has been read need not stay in memory.
@@ -59,30 +63,43 @@ def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, bytes, int]]:
         yield number, line, len(line)
 
 
-def _whole(document: bytes, origin: Origin) -> Chunk:
+def _whole(document: bytes, origin: Origin) -> Iterator[Chunk]:
     value = parse(document)
-    if isinstance(value, Broken):
+    if not isinstance(value, Broken):
+        yield Chunk(origin, [1], [value], len(document), 1, counts_rows=True)
+    elif several := _several(document):
+        yield from _rows(several, origin)
+    else:
         raise InputError(
             f"{origin.file}: {value.cause}. Expected one whole JSON document, or one on each "
             "line; the file may be cut short"
         )
-    return Chunk(origin, [1], [value], len(document), 1, counts_rows=True)
+
+
+def _several(document: bytes | memoryview) -> list[msgspec.Raw]:
+    """Documents one after another, as `jq` or repeated calls of `json.dump` write them."""
+    try:
+        documents = _documents(document)
+    except _NOT_JSON:
+        return []
+    return documents if len(documents) > 1 else []
 
 
 def _large(document: memoryview, origin: Origin) -> Iterator[Chunk]:
     try:
         outline = _outline(document)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except _NOT_JSON as error:
         if "truncated" in str(error):
             message = f"{origin.file}: the file is cut short; expected a whole JSON document"
             raise InputError(message) from None
-        # It may only hold what Python writes and JSON forbids. If not, this says what is wrong.
-        yield _whole(bytes(document), origin)
-        return
+        if not (outline := _several(document)):
+            # It may only hold what Python writes and JSON forbids. If not, this says what is wrong.
+            yield from _whole(bytes(document), origin)
+            return
     if isinstance(outline, list):
         yield from _rows(outline, origin)
     elif "relevant_facts" in outline:  # One Zep session, whose lists are read beside each other.
-        yield _whole(bytes(document), origin)
+        yield from _whole(bytes(document), origin)
     elif _opens(outline.get("ids"), b"[", b'"'):
         yield from _columns(outline, origin)
     elif outline and all(_opens(member, b"{") for member in outline.values()):
@@ -98,8 +115,9 @@ def _opens(value: msgspec.Raw | None, *marks: bytes) -> bool:
 
 def _rows(rows: Sequence[msgspec.Raw], origin: Origin) -> Iterator[Chunk]:
     for part in _parts(len(rows), sum(map(len, rows))):
-        items = [bytes(row) for row in rows[part.start - 1 : part.stop - 1]]
-        yield Chunk(origin, part, items, sum(map(len, items)), part[-1] / len(rows))
+        items = list(map(bytes, rows[part.start - 1 : part.stop - 1]))
+        size = sum(map(len, items)) + ROW_BYTES * len(items)
+        yield Chunk(origin, part, items, size, part[-1] / len(rows))
 
 
 def _columns(outline: Mapping[str, msgspec.Raw], origin: Origin) -> Iterator[Chunk]:
@@ -139,5 +157,5 @@ def _envelope(outline: Mapping[str, msgspec.Raw], origin: Origin) -> Iterator[Ch
 
 def _parts(count: int, size: int) -> Iterator[range]:
     """Row numbers, from 1, in runs of about a chunk's size."""
-    step = max(1, count * CHUNK_BYTES // max(size, 1))
+    step = max(1, count * CHUNK_BYTES // (size + ROW_BYTES * count + 1))
     return (range(first, min(first + step, count + 1)) for first in range(1, count + 1, step))

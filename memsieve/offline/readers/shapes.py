@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from memsieve.adapters import ADAPTERS, Adapter
+from memsieve.adapters.langchain import LANGCHAIN
 from memsieve.errors import InputError
 from memsieve.gate import Assessment, Gate, TrustSource
 from memsieve.offline.readers.chunks import Broken
@@ -37,6 +38,8 @@ def parse(item: Any) -> Any:
     except UnicodeError:
         return Broken("it is not UTF-8; name the file's encoding with --encoding")
     except json.JSONDecodeError as error:
+        if error.doc.startswith("'", error.pos):
+            return Broken("it is not valid JSON, but as Python prints it; save it with json.dump")
         return Broken(
             f"it is not valid JSON: {error.msg}: line {error.lineno} column {error.colno}"
         )
@@ -73,9 +76,16 @@ class Shapes:
             if not PAGING_KEYS.isdisjoint(value) and not (found and found[0][1] is value):
                 self.pages += page_of(value, self.file, len(found), str(found and found[0][1]))
             return found
-        if isinstance(value, list) and depth < _DEEPEST:
+        if isinstance(value, list) and depth < _DEEPEST and not self._is_scored(value):
             return [row for item in value for row in self.rows(item, depth + 1)]
+        if isinstance(value, str) and value.startswith(("{", "[")) and depth < _DEEPEST:
+            return self.rows(parse(value.encode("utf-8", "replace")), depth + 1)  # Saved twice.
         return self._as_row(value) or [(self.table, value)]
+
+    def _is_scored(self, value: list[Any]) -> bool:
+        """Whether it is a document with its score, from a LangChain search."""
+        scored = len(value) == 2 and type(value[1]) is float and isinstance(value[0], dict)
+        return scored and LANGCHAIN.recognises(value[0])
 
     def _known(self, value: dict[str, Any]) -> list[Found] | None:
         for adapter in self.adapters:
@@ -96,7 +106,8 @@ class Shapes:
     def _unknown(self, value: dict[str, Any], depth: int) -> list[Found]:
         """A table's row, or a wrapper such as `{"memories": [...]}`."""
         layout = self.table.layout(value)
-        if layout.text or (depth and layout.id) or depth >= _DEEPEST:
+        texts = [key for key in layout.text if depth or type(value.get(key)) is not list]
+        if texts or (depth and layout.id) or depth >= _DEEPEST:
             return [(self.table, value)]
         found = list(self._within(value, depth))
         return found if found or isinstance(value, Remainder) else [(self.table, value)]

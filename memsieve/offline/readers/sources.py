@@ -1,12 +1,15 @@
 """Everything that one audit reads: paths, live stores, and results already in memory."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from memsieve.adapters import Adapter
 from memsieve.errors import InputError
-from memsieve.offline.readers.chunks import CHUNK_BYTES, ROW_BYTES, Chunk, Origin, chunked
-from memsieve.offline.readers.files import FileReader, dumps_in
+from memsieve.offline.readers.chunks import CHUNK_BYTES, Chunk, Origin, chunked
+from memsieve.offline.readers.files import FileReader, data_files_in
+
+_USUAL_SIZE = 200
 
 
 class Sources:
@@ -39,8 +42,7 @@ class Sources:
             raise InputError("owner= narrows a live store; a dump is always audited whole")
         elif isinstance(source, list):
             self.files.add(name)
-            rows = ((number, row, ROW_BYTES) for number, row in enumerate(source, 1))
-            yield from chunked(Origin(name, "row"), rows, lambda: 0)
+            yield from _in_memory(source, name)
         elif isinstance(source, dict):
             self.files.add(name)
             yield Chunk(Origin(name, "row"), [1], [source], CHUNK_BYTES, 1, counts_rows=True)
@@ -52,19 +54,24 @@ class Sources:
             if not chunk.origin.file.endswith((".db", ".sqlite3")):
                 self.files.add(chunk.origin.file)
             yield chunk
-        dumps = dumps_in(Path(name)) if Path(name).is_dir() else []
-        if skipped := [path for path in dumps if path.as_posix() not in self.files]:
-            self.notices.append(
-                f"The JSON and CSV files in {name} were not read. To audit one, name it: "
-                f"{skipped[0].as_posix()}"
-            )
+        if (folder := Path(name)).is_dir():
+            skipped = sorted({*data_files_in(folder)} - {*self.reader.dumps_in(folder)})
+            if skipped:
+                more = f" and {len(skipped) - 1:,} more" if skipped[1:] else ""
+                self.notices.append(f"Not read: {skipped[0]}{more}. To audit one, name it.")
 
     def _live(self, client: object, name: str) -> Iterator[Chunk]:
         from memsieve.wrappers import stored_rows
 
         adapter, stored = stored_rows(client, self.owner)
-        rows = ((number, row, ROW_BYTES) for number, row in enumerate(stored, 1))
-        return chunked(Origin(name, "row"), rows, lambda: 0, adapter)
+        return _in_memory(stored, name, adapter)
+
+
+def _in_memory(
+    rows: Iterable[object], name: str, adapter: Adapter | None = None
+) -> Iterator[Chunk]:
+    sized = ((number, row, _USUAL_SIZE) for number, row in enumerate(rows, 1))
+    return chunked(Origin(name, "row"), sized, lambda: 0, adapter)
 
 
 def _name(source: object) -> str:

@@ -3,7 +3,7 @@
 import ast
 import functools
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,7 +14,12 @@ from memsieve.offline.readers.chunks import Broken
 
 TEXT_NAMES = ("memory", "text", "content", "page_content", "fact", "document", "new_memory")
 ID_NAMES = ("id", "external_memory_id", "uuid", "memory_id", "key")
-OWNER_NAMES = ("user_id", "owner", "owner_id", "user")
+OWNER_NAMES = (
+    *("user_id", "owner", "owner_id", "user", "username"),
+    *("customer_id", "customer", "account_id", "tenant_id"),
+)
+# Where vector stores nest a row's text: Qdrant and pgvector, Weaviate, Elasticsearch, Pinecone.
+_HOLDERS = ("payload", "properties", "_source", "data", "metadata")
 _VECTORS = ("embedding", "embeddings", "vector")
 _MEM0_TEXT = ("memory", "newmemory", "oldmemory")
 
@@ -25,6 +30,21 @@ class Columns(NamedTuple):
     text: str | None = None
     id: str | None = None
     owner: str | None = None
+
+    def missing_from(self, rows: Sequence[Any]) -> set[str]:
+        """The names that no row has, at any usual depth."""
+        return {
+            name
+            for name in self
+            if name and not any(_has(row, name, 3 + name.count(".")) for row in rows)
+        }
+
+
+def _has(node: object, name: str, depth: int) -> bool:
+    if not isinstance(node, Mapping) or depth < 0:
+        return False
+    spellings = {fold(name), fold(name.rpartition(".")[2])}
+    return any(fold(key) in spellings or _has(node[key], name, depth - 1) for key in node)
 
 
 class Layout(NamedTuple):
@@ -65,13 +85,21 @@ class Table(Adapter):
         if isinstance(row, Broken):
             raise InputError(row.cause)
         if not isinstance(row, dict):
-            raise InputError("it is not an object with a text in it")
+            advice = "; save each row's fields, not its str()" if isinstance(row, str) else ""
+            raise InputError(f"it is not an object with a text in it{advice}")
         fields = self._flat(row)
         layout = layout_of(tuple(fields), self.columns)
+        if not layout.text:
+            fields = _opened(fields)
+            layout = layout_of(tuple(fields), self.columns)
         key = next((key for key in layout.text if fields[key] is not None), None)
-        if key is None or not isinstance(text := fields.pop(key), str):
+        if key is None:
+            if layout.text:
+                raise InputError(f"it has no text: its {layout.text[0]} is empty")
             names = self.columns.text or ", ".join(TEXT_NAMES)
             raise InputError(f"it has no text under {names}; name its column with --text")
+        if not isinstance(text := fields.pop(key), str):
+            raise InputError(f"its {key} is not a string; expected one object for each memory")
         own_id, owner, metadata = (_take(fields, keys) for keys in layout[1:4])
         for vector in layout.vectors:
             fields.pop(vector, None)
@@ -93,10 +121,29 @@ class Table(Adapter):
                 *parents, key = name.split(".")
                 for parent in parents:
                     if isinstance(flat.get(parent), dict):
-                        flat = flat.pop(parent) | flat
-                if key in flat:
+                        flat = _spread(flat, parent, flat[parent])
+                if key in flat and name not in flat:
                     flat[name] = flat.pop(key)
         return flat
+
+
+def _opened(fields: dict[str, Any]) -> dict[str, Any]:
+    """The row with the object that holds its text opened up."""
+    for holder in _HOLDERS:
+        inner = _mapping(fields.get(holder))
+        if not isinstance(inner, dict):
+            continue
+        if inner.keys() >= {"data", "hash"} and "memory" not in inner:  # As Mem0 stores one.
+            inner = {"memory" if key == "data" else key: value for key, value in inner.items()}
+        if not set(TEXT_NAMES).isdisjoint(inner):
+            return _spread(fields, holder, inner)
+    return fields
+
+
+def _spread(row: dict[str, Any], holder: str, inner: dict[str, Any]) -> dict[str, Any]:
+    """A key that both have stays under a dotted name, so that it is still screened."""
+    outer = {key: value for key, value in row.items() if key != holder}
+    return {f"{holder}.{key}" if key in outer else key: inner[key] for key in inner} | outer
 
 
 @functools.lru_cache(maxsize=256)

@@ -102,9 +102,12 @@ def _finding(finding: Record) -> Iterator[str]:
         yield from (f"  versus {_dated(rival)}" for rival in finding["rivals"])
     elif finding["text"]:
         yield f"  > {short(finding['text'])}"
-    for span in finding["spans"][:3]:
-        where = f"at {span['start']}-{span['end']}" if span["in"] == "text" else "in its metadata"
-        yield f"  {span['kind']}/{printable(span['family'])} {where}: {short(span['text'])}"
+    yield from map(span_line, finding["spans"][:3])
+
+
+def span_line(span: Record) -> str:
+    where = f"at {span['start']}-{span['end']}" if span["in"] == "text" else "in its metadata"
+    return f"  {span['kind']}/{printable(span['family'])} {where}: {short(span['text'])}"
 
 
 def _dated(memory: Record) -> str:
