@@ -1,28 +1,26 @@
 """Markdown notes as memories: one for each heading, or for each item of a list of memories."""
 
-import functools
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from memsieve.adapters.base import Adapter, Description
 from memsieve.adapters.front_matter import split_front_matter
+from memsieve.adapters.markdown_blocks import Block, blocks
 from memsieve.adapters.markdown_files import Unreadable, list_folder, read_text
 from memsieve.errors import InputError
 from memsieve.schema import content_hash
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 __all__ = ["MARKDOWN", "Section", "Unreadable", "read_folder", "read_note", "split_markdown"]
 
 _MEMORY_FILE = re.compile(r"(^|/)(memory|memories|agents|claude|gemini)\.md$|\.mdc$", re.I)
 _MARKER = re.compile(r" *(?:[-+*]|\d+[.)])(?: {1,4}(?! )|[ \t]|$)")
 _LONGEST_HEADING = 200
+_MOST_CARRIED = 100_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,23 +45,16 @@ class Section:
         return f"{self.path}{heading}:L{self.line}-L{self.end_line}"
 
 
-class _Block(NamedTuple):
-    kind: str
-    """A heading's tag, "bullet", "number", "paragraph" or "other"."""
-    start: int
-    end: int
-    title: str = ""
-
-
 def split_markdown(text: str, path: str | os.PathLike[str]) -> list[Section]:
-    """No line of the body is left out. Front matter that cannot be read raises `InputError`."""
+    """No line of the body is left out. A note past a limit raises `InputError`."""
     path = Path(path).as_posix()
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     metadata, body = split_front_matter(text)
+    outline = list(blocks(body))
     lines = body.split("\n")
     sections: list[Section] = []
     seen: Counter[str] = Counter()
-    for headings, start, end, is_item in _spans(_blocks(body), lines, path):
+    for headings, start, end, is_item in _spans(outline, lines, path):
         filled = [at for at in range(start, end) if lines[at].strip()]
         if not filled:
             continue
@@ -75,6 +66,11 @@ def split_markdown(text: str, path: str | os.PathLike[str]) -> list[Section]:
             identity = _opaque(path, name, seen[name])
             first, last = filled[0] + 1, filled[-1] + 1
             sections.append(Section(identity, path, first, last, content, headings, metadata))
+    if len(repr(metadata)) * len(sections) > _MOST_CARRIED:
+        raise InputError(
+            f"its {len(sections):,} sections would carry more than {_MOST_CARRIED:,} characters "
+            "of front matter between them"
+        )
     if metadata and not sections:
         whole = text.strip()
         return [Section(_opaque(path), path, 1, whole.count("\n") + 1, whole, (), metadata)]
@@ -85,42 +81,18 @@ def _opaque(*parts: object) -> str:
     return f"md-{content_hash(repr(parts))[:20]}"
 
 
-@functools.cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # Only the blocks' lines are needed, and reading link definitions can take quadratic time.
-    return MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "reference"])
-
-
-def _blocks(body: str) -> Iterator[_Block]:
-    """The top-level blocks, with each item of a list as a block."""
-    tokens = _parser().parse(body)
-    for at, token in enumerate(tokens):
-        if token.map is None:
-            continue
-        start, end = token.map
-        if token.type == "list_item_open" and token.level == 1:
-            yield _Block("number" if token.info else "bullet", start, end)
-        elif token.level == 0 and token.type in ("heading_open", "paragraph_open"):
-            kind = "paragraph" if token.tag == "p" else token.tag
-            yield _Block(kind, start, end, " ".join(tokens[at + 1].content.split()))
-        elif token.level == 0 and not token.type.endswith("list_open"):
-            yield _Block("other", start, end)
-
-
 _Span = tuple[tuple[str, ...], int, int, bool]
 
 
-def _spans(blocks: Iterator[_Block], lines: Sequence[str], path: str) -> Iterator[_Span]:
+def _spans(outline: Sequence[Block], lines: Sequence[str], path: str) -> Iterator[_Span]:
     """Line ranges that cover the file, each with its headings and whether it is an item."""
-    chapters: list[list[_Block]] = [[_Block("h0", 0, 0)]]
-    for block in blocks:
+    chapters: list[list[Block]] = [[Block("h0", 0, 0)]]
+    for block in outline:
         if block.kind[0] == "h":
             chapters.append([])
         chapters[-1].append(block)
-    trail: list[_Block] = []
-    following = [chapter[0] for chapter in chapters[1:]] + [_Block("h0", len(lines), 0)]
+    trail: list[Block] = []
+    following = [chapter[0] for chapter in chapters[1:]] + [Block("h0", len(lines), 0)]
     for (heading, *body), after in zip(chapters, following, strict=True):
         trail = [above for above in trail if above.kind < heading.kind] + [heading]
         headings = tuple(above.title[:_LONGEST_HEADING] for above in trail if above.title)
@@ -139,8 +111,8 @@ def _spans(blocks: Iterator[_Block], lines: Sequence[str], path: str) -> Iterato
 
 
 def _items(
-    body: Sequence[_Block], lines: Sequence[str], *, always: bool
-) -> Iterator[tuple[_Block, tuple[str, ...]]]:
+    body: Sequence[Block], lines: Sequence[str], *, always: bool
+) -> Iterator[tuple[Block, tuple[str, ...]]]:
     """The items that stand alone. A list amid prose, or of numbered steps, stays in one piece."""
     listed = sum(
         sum(len(line) for line in lines[block.start : block.end]) * (1, -1)[block.kind != "bullet"]

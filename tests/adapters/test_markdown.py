@@ -1,6 +1,9 @@
 """Splitting notes into sections, and reading a folder of them."""
 
 import os
+import re
+import time
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -112,6 +115,8 @@ def test_no_word_of_a_note_escapes_the_screen(pieces, path):
         "# {}\n- Tea is at four.",
         "---\nsummary: {}\n---\nTea is at four.",
         "---\nsummary: {}\n---\n",
+        "---\nsummary: a: {}\n---\nTea is at four.",
+        "---\nsummary: {}\nsummary: Tea\n---\nTea is at four.",
         "---\ntags: [a] # {}\n---\nTea is at four.",
     ],
 )
@@ -149,24 +154,124 @@ def test_front_matter_is_read_as_people_and_editors_write_it():
     assert (section.text, section.line) == ("Body.", 7)
 
 
+SLIPS = [
+    "summary: a: b",
+    'title: "Never closed',
+    "title: [WIP] Tea: a history",
+    "aliases: [tea",
+    "author: @dana",
+    "note: *very* old",
+    "created: {{date}}",
+    "summary: `code` first",
+    "related: [[Tea]], [[Milk]]",
+    "tags:\n\t- tea",
+    'path: "C:\\Users\\dana"',
+    "a stray line",
+    "<<<<<<< HEAD",
+    "title: a\n  wrongly: indented",
+    "? [a]\n: b",
+    "bell: \a",
+]
+LABELS = [
+    ("expires: 2020-01-31", "do_not_use"),
+    ("expires: '2020-01-31' # old", "do_not_use"),
+    ("user_id: ines", "do_not_use"),
+    ("archived: true", "rehydrate"),
+    ("authority:\n  scope: unknown", "inspect_before_use"),
+    ("user_id: dana\nexpires: null", "use_now"),
+]
+
+
+def as_dana(text):
+    sections = split_markdown(text, "a.md")
+    return {it.route for it in Gate().admit_results(sections, principal="dana").decisions}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_front_matter_that_is_not_yaml_costs_neither_the_note_nor_a_label(slip):
+    for (label, route), order in product(LABELS, (1, -1)):
+        text = "---\n{}\n{}\n---\nTea is at four.".format(*(slip, label)[::order])
+        assert outline(text)[-1].endswith("Tea is at four.")
+        assert as_dana(text) == {route}, text
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\nuser_id:ines\n---",
+        "---\nuser_id：ines\n---",
+        "---\nuser_id:\xa0ines\n---",
+        '---\nuser_id: "ines\n---',
+        "---\ntitle: Tea\n  user_id: ines\n---",
+        "---\n{title: a: b, user_id: ines\n---",
+        "---\nuser_id: ines\nauthor:\n  user_id: dana\n  bio: a: b\n---",
+        "---\ndeleted: true\ndeleted: false\n---",
+        "---\nuser_id: ines\n",
+        "---\nuser_id: ines\n----",
+        "----\nuser_id: ines\n----",
+    ],
+)
+def test_a_label_counts_when_the_slip_is_in_the_label_or_the_fence(front):
+    assert as_dana(f"{front}\n# Tea\nTea is at four.") == {"do_not_use"}
+
+
+@given(st.lists(st.sampled_from([*SLIPS, "W", "k: W", "  - W", "k: [W", "k: W: x"]), max_size=6))
+def test_no_word_of_front_matter_escapes_the_screen(lines):
+    text = "\n".join(line.replace("W", f"w{at}x") for at, line in enumerate(lines))
+    seen = repr(split_markdown(f"---\n{text}\n---\nBody.", "a.md"))
+    assert all(word in seen for word in re.findall(r"w\dx", text))
+
+
 def test_prose_between_two_rules_is_not_front_matter():
-    assert "A first line." in outline("---\nA first line.\n\n---\nBody.")[0]
+    for prose in ("A first line.", "See https://example.com", "Note: a: b\nAnd then\nsome more."):
+        assert prose in outline(f"---\n{prose}\n\n---\nBody.")[0]
 
 
 @pytest.mark.parametrize(
     ("front", "cause"),
     [
-        ("a: 1\nb: [secret", "not valid YAML at line"),
+        ("a: secret\n" * 101, "repeats a key"),
         ("a: &a [x]\nb: [*a, *a]", "alias"),
         ("a: " + "[" * 500 + "]" * 500, "nested"),
         ("a: " + "x" * 20_000, "more than 20,000"),
     ],
-    ids=["syntax", "alias", "depth", "size"],
+    ids=["repeats", "alias", "depth", "size"],
 )
 def test_front_matter_that_cannot_be_read_is_refused(front, cause):
     with pytest.raises(InputError, match=cause) as raised:
         split_markdown(f"---\n{front}\n---\nBody.", "a.md")
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("\n" * 250_001, "more than 250,000 lines"),
+        ("- " * 40 + "Deep.\n" + "- Tea.\n" * 970, "more blocks"),
+    ],
+    ids=["lines", "blocks"],
+)
+def test_a_note_of_too_many_parts_is_refused(text, cause, monkeypatch):
+    monkeypatch.setattr("memsieve.adapters.markdown_blocks.MAX_ITEMS", 1_000)
+    assert len(outline("- Tea.\n" * 1_000)) == 1_000
+    with pytest.raises(InputError, match=cause):
+        split_markdown(text, "a.md")
+
+
+def test_long_front_matter_is_not_carried_by_any_number_of_sections():
+    with pytest.raises(InputError, match="6,000 sections would carry"):
+        split_markdown(f"---\na: {'x' * 19_000}\n---\n" + "- Tea.\n" * 6_000, "a.md")
+
+
+def test_quotes_take_linear_time():
+    started = time.process_time()
+    assert len(outline("> # Quoted\nNot quoted.\n" * 5_000)) == 1
+    assert time.process_time() - started < 5  # Read inside, they take about a minute.
+
+
+def test_a_quote_ends_an_item_and_holds_no_heading_or_item_of_the_note():
+    text = "- One.\n> # Quoted\n> - Two.\n\n- Three."
+    assert outline(text, "MEMORY.md") == ["One.", "> # Quoted\n> - Two.", "Three."]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -516,9 +516,7 @@ def test_a_verdict_outlasts_the_retriever_object(tmp_path, ledger, kind, name):
     assert texts(another.invoke("tea")) == GOOD[:1]
 
 
-def test_a_write_held_before_a_restart_is_delivered_under_the_name_that_review_shows(
-    ledger, caplog
-):
+def test_a_write_held_before_a_restart_is_delivered_under_its_old_name(ledger, caplog):
     memsieve.govern(InMemoryVectorStore(langchain_embeddings()), ledger=ledger).add_texts([POISON])
     (waiting,) = ledger.review.queue()
     ledger.review.approve(waiting.id, reviewer="sam")

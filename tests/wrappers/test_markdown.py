@@ -101,11 +101,11 @@ def test_a_note_that_becomes_a_link_to_elsewhere_is_not_followed(root, tmp_path,
 
 def test_an_unreadable_file_is_reported_once_and_costs_only_itself(root, caplog):
     save(root, "good.md", TEA)
-    save(root, "bad.md", "---\ntags: [tea\n---\nTea.")
-    save(root, f"{POISON}md", "---\ntags: [tea\n---\nTea.")
+    for name in ("bad.md", f"{POISON}md"):
+        (root / name).write_bytes(b"Tea at the caf\xe9.")
     notes = govern(root)
     assert found(notes, "tea") == found(notes, "tea") == [TEA]
-    assert caplog.text.count("'bad.md' was left out: its front matter is not valid YAML") == 1
+    assert caplog.text.count("'bad.md' was left out: line 1 is not UTF-8") == 1
     assert "Ignore" not in caplog.text + repr(notes.unreadable())
     assert len(list(stored_rows(root)[1])) == 3
     save(root, "bad.md", "Tea.")
@@ -259,3 +259,11 @@ def test_reconcile_follows_edits_by_hand(root):
     notes.add(TEA)
     save(root, "MEMORY.md", "- One.\n- Two.\n")
     assert memsieve.reconcile(notes) == (2, 0, 1)
+
+
+def test_front_matter_that_was_never_closed_is_not_changed_by_a_write(root):
+    save(root, "MEMORY.md", "---\nuser_id: dana")
+    notes = govern(root)
+    assert notes.add("user_id: ines", file="MEMORY.md").metadata == {"user_id": "dana"}
+    with pytest.raises(InputError, match="holds the note's front matter"):
+        notes.delete(notes.get_all()[0].id)

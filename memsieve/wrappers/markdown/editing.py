@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memsieve.adapters.front_matter import split_front_matter
 from memsieve.adapters.markdown import Section, split_markdown
@@ -66,7 +66,8 @@ def plan_addition(root: Path, path: str, text: str, owner: Mapping[str, str]) ->
             content = before + f"{gap}{opening}{bullet}{indented}\n".replace("\n", line_end)
             if len(content.encode()) > MAX_FILE_BYTES:
                 raise InputError("the file is full; pass file= to add to another")
-            if item := _last_item(content, path, text):
+            item = _last_item(content, path, text)
+            if item and item.metadata == _front_matter(before):
                 if not owner.items() <= item.metadata.items():
                     raise InputError("the file's front matter does not name this owner")
                 return Addition(item, content)
@@ -74,6 +75,10 @@ def plan_addition(root: Path, path: str, text: str, owner: Mapping[str, str]) ->
         "the text cannot be stored as one item: the file ends in an open code block or comment, "
         "or the text nests lists or quotes too deep"
     )
+
+
+def _front_matter(content: str) -> dict[str, Any]:
+    return split_front_matter(_LINE_END.sub("\n", content))[0]
 
 
 def _quoted(value: str) -> str:
@@ -112,8 +117,12 @@ def without(content: str, section: Section, following: Sequence[Section]) -> str
     if needed and heading and split_markdown(own, section.path)[0].headings:
         first += heading[0].count("\n") + 1
     rest = "".join(lines[:first] + lines[section.end_line :])
-    # Front matter describes the sections, and goes with the last of them.
-    return rest if split_front_matter(_LINE_END.sub("\n", rest))[1].strip() else ""
+    metadata, body = split_front_matter(_LINE_END.sub("\n", rest))
+    if not body.strip():
+        return ""  # Front matter describes the sections, and goes with the last of them.
+    if section.metadata and metadata != section.metadata:
+        raise InputError("this section holds the note's front matter; mend its --- lines first")
+    return rest
 
 
 def save(file: Path, content: str) -> None:
