@@ -1,4 +1,4 @@
-"""What the ledger costs: a write, a write to a large space, a read's look-up, and `verify`."""
+"""What the ledger costs: a write, a write to a large space, a look-up, the queue and `verify`."""
 
 import logging
 import random
@@ -89,6 +89,9 @@ def _own(scratch: Path) -> Iterator[Figure]:
         )
         detail = f"{few * 1e3:.1f} ms at {SMALL:,}; every word is a common one"
         yield Figure(f"`recall` at {LARGE:,} memories", many * 1e3, "ms", detail=detail)
+        few, many = race(range(30), lambda _: small.review.queue(), lambda _: large.review.queue())
+        detail = f"{few * 1e3:.1f} ms at {SMALL:,}"
+        yield Figure(f"The review queue at {LARGE:,} memories", many * 1e3, "ms", detail=detail)
         start = time.perf_counter()
         verification = large.verify()
         rate = verification.checkpoint.entries / (time.perf_counter() - start)

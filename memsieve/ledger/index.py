@@ -4,6 +4,7 @@ import math
 import struct
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import islice
 from zlib import crc32
 
 import orjson
@@ -12,6 +13,7 @@ from memsieve.ledger import sql
 from memsieve.ledger.database import Source
 from memsieve.ledger.rows import Row
 
+_UNFILED_AT_ONCE = 20_000
 _BEYOND = 12
 """A key that fills the depth is taken to have this many times as many rows."""
 
@@ -31,11 +33,14 @@ def label(keys: list[int]) -> bytes | None:
     return struct.pack(f"<{len(keys)}q", *keys) or None
 
 
-def unfile(source: Source, row: Row) -> None:
-    if row.filed:
-        keys = [key for (key,) in struct.iter_unpack("<q", row.filed)]
+def unfile(source: Source, *rows: Row) -> None:
+    pairs = (
+        (key, row.seq) for row in rows for (key,) in struct.iter_unpack("<q", row.filed or b"")
+    )
+    while some := list(islice(pairs, _UNFILED_AT_ONCE)):
         for statement in sql.UNFILE:
-            source.query(statement, row.seq, keys)
+            source.query(statement, orjson.dumps(some).decode())
+    for row in rows:
         row.filed = None
 
 
@@ -47,4 +52,5 @@ def rank(source: Source, keys: Collection[int], depth: int) -> list[int]:
             weight = 1 / math.sqrt(len(seqs) if len(seqs) < depth else depth * _BEYOND)
             for seq in seqs:
                 scores[seq] += weight
-    return [seq for _, seq in sorted(zip(scores.values(), scores, strict=True), reverse=True)]
+    # Two stable sorts of plain numbers take a third of the time of one sort of pairs.
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)

@@ -39,7 +39,8 @@ def is_live(row: Row, now: str) -> bool:
 
 def enter(transaction: Transaction, row: Row, action: str, **detail: object) -> None:
     """Save a row under its terms, linked to the live rows that it contradicts."""
-    index.unfile(transaction, row)
+    if row.filed:
+        index.unfile(transaction, row)
     keys: list[str] = []
     rivals: list[tuple[Row, str]] = []
     if text := row.content.text:
@@ -135,7 +136,7 @@ def erase(transaction: Transaction, rows: Iterable[Row]) -> int:
     for row in doomed.values():
         row.links = {ref: kind for ref, kind in row.links.items() if ref not in doomed}
         bereft += unlink(transaction, row)
-        index.unfile(transaction, row)
+    index.unfile(transaction, *doomed.values())
     unused = {row.ref: row for row in bereft if row.kind == "reserved" and not row.links}
     transaction.erase((doomed | unused).values())
     recheck(transaction, bereft)

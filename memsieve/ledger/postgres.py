@@ -30,6 +30,8 @@ _DIALECT = {
     "index": "",
     "texts": "unnest(CAST(? AS TEXT[])) j (value)",
     "integers": "unnest(CAST(? AS BIGINT[])) j (value)",
+    "pairs": "SELECT CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT) "
+    "FROM jsonb_array_elements(CAST(? AS JSONB))",
     "json": "to_json",
     "array": "json_build_array",
     "gather": "json_agg",

@@ -115,10 +115,7 @@ MERGE_TERMS = (
     "INSERT INTO memsieve_terms SELECT key, seq FROM memsieve_new_terms",
     "DELETE FROM memsieve_new_terms",
 )
-UNFILE = tuple(
-    f"DELETE FROM {table} WHERE seq = ? AND key IN (SELECT value FROM {{integers}})"
-    for table in _TERMS
-)
+UNFILE = tuple(f"DELETE FROM {table} WHERE (key, seq) IN ({{pairs}})" for table in _TERMS)
 LATEST_UNDER = """SELECT j.value, (SELECT CAST({gather}(seq) AS TEXT) FROM (
         SELECT seq FROM memsieve_new_terms WHERE key = j.value UNION ALL
         SELECT seq FROM memsieve_terms WHERE key = j.value ORDER BY seq DESC LIMIT ?) latest)

@@ -29,6 +29,7 @@ _DIALECT = {
     "index": "WITHOUT ROWID",
     "texts": "json_each(?) j",
     "integers": "json_each(?) j",
+    "pairs": "SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)",
     "json": "json",
     "array": "json_array",
     "gather": "json_group_array",
@@ -142,16 +143,20 @@ class SQLite(Database):
 
     @contextmanager
     def _transaction(self, connection: _Connection, begin: str, verb: str) -> Iterator[Session]:
+        # Or each waiting thread would sit out the patience of all those before it.
+        if not connection.lock.acquire(timeout=_PATIENCE if connection.writes else -1):
+            raise LedgerError(f"the ledger {self.name} cannot be {verb}: database is locked")
         try:
-            with connection.lock:
-                try:
-                    connection.query(begin)
-                    yield connection
-                    connection.query("COMMIT")
-                finally:
-                    connection.roll_back()
+            try:
+                connection.query(begin)
+                yield connection
+                connection.query("COMMIT")
+            finally:
+                connection.roll_back()
         except sqlite3.Error as error:
             raise self._failure(verb, error) from None
+        finally:
+            connection.lock.release()
 
     def scrub(self) -> None:
         # A second checkpoint fails at once while another runs, so one try is not enough.

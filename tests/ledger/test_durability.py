@@ -6,6 +6,7 @@ import random
 import resource
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -193,3 +194,19 @@ def test_an_outage_fails_closed_and_a_restart_loses_nothing(postgres, postgres_u
         assert len(idle.recall("tea", space="notes").use_now) == 1
         ledger.remember("The canteen opens at noon.", space="notes")
         assert ledger.verify().rows == 2
+
+
+def test_threads_behind_a_stuck_writer_give_up_together(tmp_path, monkeypatch):
+    monkeypatch.setattr("memsieve.ledger.sqlite._PATIENCE", 0.2)
+    path = tmp_path / "ledger.db"
+
+    def write(_):
+        with pytest.raises(LedgerError, match="locked"):
+            ledger.delete("nothing")
+
+    with Ledger(path) as ledger, Ledger(path) as stuck:
+        with stuck._book.change(), ThreadPoolExecutor(30) as threads:
+            start = time.monotonic()
+            list(threads.map(write, range(30)))
+            assert time.monotonic() - start < 15 * 0.2
+        assert ledger.remember("Dana likes green tea.", space="notes").status == "active"

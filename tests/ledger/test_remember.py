@@ -26,6 +26,9 @@ BAD = [
     ({"space": ""}, "space is empty"),
     ({"space": "s" * 201}, "limit is 200"),
     ({"owner": None}, "owner must be a string"),
+    ({"owner": "o" * 201}, "limit is 200"),
+    ({"source": "s" * 2_001}, "limit is 2,000"),
+    ({"tags": ["t" * 201]}, "limit is 200"),
     ({"source": 7}, "source must be a string"),
     ({"tags": "keys"}, "list of strings"),
     ({"tags": [1]}, "a tag must be a string"),
@@ -44,10 +47,11 @@ def test_step_1_bad_input_is_refused_and_leaves_nothing(ledger):
 
 def test_step_1_input_at_the_limits_is_kept_exactly(ledger):
     text = " Tea\0 and é ".ljust(20_000, "x")
-    tags = [f"t{n}" for n in range(50)]
-    ledger.remember(text, space="s" * 200, tags=tags * 2, ttl_seconds=1)
-    (memory,) = ledger.memories(space="s" * 200)
-    assert (memory.text, memory.tags) == (text, tuple(tags))
+    tags, source = [f"t{n}".ljust(200, "-") for n in range(50)], "s" * 2_000
+    where = {"space": "s" * 200, "owner": "o" * 200}
+    ledger.remember(text, **where, source=source, tags=tags * 2, ttl_seconds=1)
+    (memory,) = ledger.memories(**where)
+    assert (memory.text, memory.source, memory.tags) == (text, source, tuple(tags))
 
 
 def test_step_2_recall_matches_terms_whatever_their_case_and_ignores_stopwords(ledger):
