@@ -11,7 +11,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from memsieve.ledger import Ledger
-from memsieve.service.door import REVIEW_PATH, Door, JsonRoute, caller_of, json_response
+from memsieve.service.bodies import JsonRoute
+from memsieve.service.door import REVIEW_PATH, Door, caller_of, json_response
 from memsieve.service.governor import Governor
 from memsieve.service.keys import KeyFile
 from memsieve.service.memories import memory_routes

@@ -1,26 +1,22 @@
-"""What every HTTP request passes first: where it comes from, whose it is, and how large."""
+"""What every HTTP request passes first: where it comes from, and whose it is."""
 
 import functools
 import logging
 import re
 import secrets
 from base64 import b64decode
-from collections.abc import Callable, Collection, Coroutine, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
 from urllib.parse import urlsplit
 
 import orjson
 from fastapi import Request, Response
-from fastapi.routing import APIRoute
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memsieve.errors import InputError
 from memsieve.ledger.validation import check_name
 from memsieve.service.addresses import is_loopback
 from memsieve.service.keys import KEY_PREFIX, Caller, KeyFile
-from memsieve.service.refusals import Refusal, read_json, refusal_for, too_large
-from memsieve.service.wire import MAX_BODY_BYTES
+from memsieve.service.refusals import Refusal, refusal_for
 
 logger = logging.getLogger("memsieve")
 
@@ -174,35 +170,3 @@ def _password(headers: Headers) -> str | None:
 def caller_of(request: Request) -> Caller:
     caller: Caller = request.scope["caller"]
     return caller
-
-
-class JsonRoute(APIRoute):
-    """A route whose body is bounded JSON. FastAPI then validates what was read here."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handler = super().get_route_handler()
-
-        async def read_then_handle(request: Request) -> Response:
-            request._body = body = await _read_body(request)
-            request._json = read_json(body)
-            return await handler(request)
-
-        return read_then_handle if self.body_field else handler
-
-
-async def _read_body(request: Request) -> bytes:
-    media_type = request.headers.get("content-type", "").partition(";")[0]
-    if media_type.strip().lower() != "application/json":
-        raise Refusal(415, "unsupported_media_type", "Content-Type must be application/json")
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > MAX_BODY_BYTES:
-        raise too_large()
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise too_large()
-    except ClientDisconnect:
-        raise InputError("the connection closed before the body ended") from None
-    return bytes(body)

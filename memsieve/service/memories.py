@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from memsieve.ledger import Ledger, Memory
 from memsieve.ledger.spaces import MemoryStatus
 from memsieve.service import stores, wire
-from memsieve.service.door import JsonRoute, caller_of
+from memsieve.service.bodies import JsonRoute
+from memsieve.service.door import caller_of
 from memsieve.service.refusals import Refusal
 from memsieve.service.stores import NewMemory, Recalled, ShortName, SpaceSearch
 

@@ -1,5 +1,6 @@
 """Limits on a body, and who is let in."""
 
+import asyncio
 import json
 import socket
 from contextlib import suppress
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
+from memsieve.service import create_app
 from memsieve.service.keys import new_secret
 from tests.service.samples import GOVERN, POISON, RUNBOOK, bearer, candidate, request, routes
 
@@ -99,6 +101,28 @@ def test_large_bodies_and_many_requests_do_not_count_as_headers(server):
             assert http.get("/healthz").status_code == 200
         body = json.dumps(request()).ljust(2**20)
         assert http.post(GOVERN, content=body, headers=JSON).status_code == 200
+
+
+async def test_large_bodies_take_turns_and_a_stalled_one_loses_its_own(ledger, monkeypatch):
+    monkeypatch.setattr("memsieve.service.bodies._LARGE_BODIES_HELD", 1)
+    monkeypatch.setattr("memsieve.service.bodies._UPLOAD_SECONDS", 1)
+    transport, reading = httpx.ASGITransport(create_app(ledger)), asyncio.Event()
+    small, statuses = json.dumps(request()), []
+
+    async def stalled():
+        reading.set()
+        await asyncio.Event().wait()
+        yield b""
+
+    async def post(name, content):
+        statuses.append((name, (await http.post(GOVERN, content=content)).status_code))
+
+    async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
+        http.headers.update(JSON)
+        first = asyncio.create_task(post("stalled", stalled()))
+        await reading.wait()
+        await asyncio.gather(first, post("large", small.ljust(2**20)), post("small", small))
+    assert statuses == [("small", 200), ("stalled", 408), ("large", 200)]
 
 
 def test_metadata_may_be_as_deep_as_the_gate_allows(http):
