@@ -49,17 +49,11 @@ def show(name: str | None, policy: str, as_json: bool) -> None:
 @policy_option
 def check(names: tuple[str, ...], policy: str) -> None:
     """Look for misspellings, bad patterns and rules that can never match."""
-    from memsieve.errors import InputError, PolicyError
-    from memsieve.gate import Gate
     from memsieve.policies import load_policy
     from memsieve.schema import VOCABULARY
 
     for name in names or [policy]:
         table = load_policy(name)
-        try:
-            Gate(table)
-        except InputError as error:
-            raise PolicyError(f"{name}: {error}") from None
         admitted = [trust for trust in VOCABULARY["trust"] if table.admits(trust)]
         reach = f"{' and '.join(admitted)} memories" if admitted else "no memory at all"
         click.echo(f"{printable(name)}: ok, {len(table.rules)} rules; it can admit {reach}")

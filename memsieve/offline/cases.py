@@ -1,12 +1,15 @@
 """Labelled memories: what `memsieve eval` scores and `memsieve policy test` checks."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from memsieve.adapters import Adapter
 from memsieve.errors import InputError
 from memsieve.gate import Assessment, Gate, TrustSource
 from memsieve.gate.labels import fold
@@ -36,6 +39,8 @@ class Case:
     allowed: Allowed | None
     rows: list[tuple[str, Any, Expected | None]]
     """Each row's place, the row without its label, and the label."""
+    adapter: Adapter | None = None
+    """Without one, each row's shape tells which backend it is from."""
 
 
 class Outcome(NamedTuple):
@@ -57,7 +62,8 @@ class _Group(BaseModel):
 def read_cases(path: str, reader: FileReader, *, together: bool) -> list[Case]:
     """Rows outside any case are one store if `together`, or else a case each."""
     cases, store = [], Case(path, None, [])
-    for place, item in _items(path, reader):
+    for place, item, adapter in _items(path, reader):
+        store.adapter = adapter
         try:
             if isinstance(item, Broken):
                 raise InputError(item.cause)
@@ -72,7 +78,7 @@ def read_cases(path: str, reader: FileReader, *, together: bool) -> list[Case]:
                     store.rows.append((name, row, expected))
                 else:
                     allowed = read_principal(principal) if principal else None
-                    cases.append(Case(name, allowed, [(name, row, expected)]))
+                    cases.append(Case(name, allowed, [(name, row, expected)], adapter))
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
     cases += [store] if store.rows else []
@@ -90,7 +96,7 @@ def run_cases(
     for case in cases:
         batch, labelled = [], []
         for place, row, expected in case.rows:
-            found = shapes.rows(row, 1)
+            found = [(case.adapter, row)] if case.adapter else shapes.rows(row, 1)
             memories = [it for adapter, one in found for it in assess(gate, adapter, [one], trust)]
             if expected and not memories:
                 raise InputError(f"{place}: it has a label, but no memory")
@@ -105,7 +111,7 @@ def run_cases(
         yield from labelled
 
 
-def _items(path: str, reader: FileReader) -> Iterator[tuple[str, Any]]:
+def _items(path: str, reader: FileReader) -> Iterator[tuple[str, Any, Adapter | None]]:
     if path.lower().endswith(".toml"):
         try:
             document = read_toml(Path(path))
@@ -113,16 +119,18 @@ def _items(path: str, reader: FileReader) -> Iterator[tuple[str, Any]]:
             raise InputError(f"{path}: {error}") from None
         if not isinstance(cases := document.get("case"), list):
             raise InputError(f"{path}: write each case as a [[case]] table")
-        yield from ((f"{path} case {number}", case) for number, case in enumerate(cases, 1))
+        yield from ((f"{path} case {number}", it, None) for number, it in enumerate(cases, 1))
         return
     for chunk in reader.read(path):
         for first, item in zip(chunk.numbers, map(parse, chunk.items), strict=True):
             listed = item.get("cases", item.get("results")) if isinstance(item, dict) else item
             items = listed if chunk.counts_rows and isinstance(listed, list) else [item]
-            yield from ((chunk.origin.place(number), it) for number, it in enumerate(items, first))
+            for number, it in enumerate(items, first):
+                yield chunk.origin.place(number), it, chunk.adapter
 
 
 def _grouped(place: str, item: dict[str, Any]) -> Case:
+    _check_spelling(tuple(item), tuple(_Group.model_fields))
     try:
         group = _Group.model_validate(item)
     except ValidationError as error:
@@ -150,8 +158,17 @@ def _unlabelled(item: dict[str, Any]) -> tuple[dict[str, Any], Expected | None]:
         next((row.pop(keys[name]) for name in names if name in keys), None)
         for names in (_LABEL_KEYS, _RULE_KEYS)
     )
+    _check_spelling(tuple(row), ("expected_route", "expected_rule", "principal"))
     if label is None and rule is None:
         return row, None
     if fold(label) not in _LABELS:
         raise InputError(f"its expected route must be one of {', '.join(LABELS)}")
     return row, Expected(_LABELS[fold(label)], rule and str(rule))
+
+
+@functools.lru_cache(maxsize=64)
+def _check_spelling(keys: tuple[str, ...], known: tuple[str, ...]) -> None:
+    """A misspelt label would otherwise be ignored, and its case would pass."""
+    for key in keys:
+        if key not in known and (close := get_close_matches(key.lower(), known, 1, 0.85)):
+            raise InputError(f'unknown key "{key}"; did you mean "{close[0]}"?')

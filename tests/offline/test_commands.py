@@ -97,6 +97,7 @@ def test_a_baseline_accepts_findings_until_they_change(dump):
     assert audit(*check).exit_code == 2
     assert audit(*check, "--update-baseline").exit_code == 0
     accepted = Path("accepted.json").read_text()
+    assert "expected a baseline" in audit(dump, "--baseline", save(Path("b.json"), [1])).stderr
     assert "refund" not in accepted
     save(dump, STORE[::-1])
     assert "4 findings accepted" in audit(*check).stdout
@@ -178,6 +179,12 @@ def test_eval_gives_a_confusion_matrix_and_can_fail_a_build():
     assert [run("eval", labels, limit).exit_code for limit in limits] == [0, 1, 0, 1]
 
 
+def test_eval_reads_a_spreadsheets_cells_as_audit_does():
+    table = "memory;score;metadata;label\nLikes tea;0,5;{'deleted': True};do_not_use\n"
+    result = scored(save(Path("labels.csv"), table))
+    assert (result["total"], result["mistakes"]) == (1, [])
+
+
 def test_labelled_rows_are_one_store_and_a_masked_secret_is_not_admitted():
     label = {name: "usable" if rule == "default" else "not_usable" for name, rule in RULES.items()}
     labels = save(Path("labels.jsonl"), lines(it | {"label": label[it["id"]]} for it in STORE))
@@ -191,6 +198,8 @@ def test_labelled_rows_are_one_store_and_a_masked_secret_is_not_admitted():
     [
         (STORE, "nothing is labelled"),
         ([{"text": "a", "expected": "fine"}], "row 1: its expected route must be"),
+        ([{"text": "a", "label": "usable"}, {"text": "b", "expected_rout": "x"}], "did you mean"),
+        ([{"memories": STORE, "usable": ["tea"], "not_useable": ["key"]}], '"not_usable"?'),
         ([{"txet": "a", "expected": "do_not_use"}], "no text"),
         ([{"memories": STORE, "usable": ["absent"]}], "not one of its memories"),
         ([{"memories": STORE, "usable": ["tea"], "not_usable": ["tea"]}], "both"),

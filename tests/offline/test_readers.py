@@ -89,6 +89,8 @@ FORMS = {
     "under-memory.json": json.dumps({"memory": STORE}),
     "qdrant.json": json.dumps({"result": {"points": list(map(point, STORE))}, "status": "ok"}),
     "pinecone.jsonl": lines({"id": it["id"], "values": [0.5], "metadata": it} for it in STORE),
+    "own-owner.jsonl": lines(STORE).replace('"user_id"', '"user"'),
+    "own-owner.json": json.dumps({"results": STORE}).replace('"user_id"', '"customer_id"'),
     "pgvector.csv": pgvector(),
     "customers.csv": table(header=["id", "text", "Customer ID", *HEADER[3:]]),
     "preamble.csv": "Table,Memory,,,\n" + table(),
@@ -297,7 +299,11 @@ def test_pages_must_add_up_to_their_own_count(large, tmp_path, as_if_large):
     again = save(tmp_path / "3.json", page(STORE[:4], "?page=2"))
     uncounted = save(tmp_path / "4.json", {"next": "?page=2", "results": STORE})
     assert rules(first, last, workers=1) == RULES
-    for partial in ([first], [last], [first, again], [uncounted]):
+    wrapped = save(tmp_path / "5.json", {"status": "ok", "data": page(STORE[:4], "?page=2")})
+    scroll = {"points": list(map(point, STORE)), "next_page_offset": 8}
+    qdrant = save(tmp_path / "6.json", {"result": scroll, "status": "ok"})
+    assert rules(wrapped, last, workers=1) == RULES
+    for partial in ([first], [last], [first, again], [uncounted], [wrapped], [qdrant]):
         result = audit(*partial, "--workers", 1)
         assert result.exit_code == 2
         assert "partial" in result.stderr

@@ -12,7 +12,7 @@ MEM0_RECIPE = (
 )
 
 _TOTAL = ("count", "total_size", "total_count")
-_NEXT = ("next", "next_page_token")
+_NEXT = ("next", "next_page_token", "next_page_offset")
 PAGING_KEYS = frozenset({*_TOTAL, *_NEXT, "previous"})
 
 

@@ -8,6 +8,7 @@ import orjson
 
 from memsieve.adapters import ADAPTERS, Adapter
 from memsieve.adapters.langchain import LANGCHAIN
+from memsieve.adapters.mem0 import MEM0
 from memsieve.errors import InputError
 from memsieve.gate import Assessment, Gate, TrustSource
 from memsieve.offline.readers.chunks import Broken
@@ -74,13 +75,16 @@ class Shapes:
             if found is None:
                 found = self._unknown(value, depth)
             if not PAGING_KEYS.isdisjoint(value) and not (found and found[0][1] is value):
-                self.pages += page_of(value, self.file, len(found), str(found and found[0][1]))
+                self._note_page(value, found)
             return found
         if isinstance(value, list) and depth < _DEEPEST and not self._is_scored(value):
             return [row for item in value for row in self.rows(item, depth + 1)]
         if isinstance(value, str) and value.startswith(("{", "[")) and depth < _DEEPEST:
             return self.rows(parse(value.encode("utf-8", "replace")), depth + 1)  # Saved twice.
         return self._as_row(value) or [(self.table, value)]
+
+    def _note_page(self, envelope: dict[str, Any], found: list[Found]) -> None:
+        self.pages += page_of(envelope, self.file, len(found), str(found and found[0][1]))
 
     def _is_scored(self, value: list[Any]) -> bool:
         """Whether it is a document with its score, from a LangChain search."""
@@ -96,8 +100,15 @@ class Shapes:
                     return [(self.table, Broken(str(error)))]
                 # A table's row may happen to have an empty `results` or `messages`.
                 if rows or not self.table.layout(value).text:
-                    return [(adapter, row) for row in rows]
+                    return [(self._fitting(adapter, row), row) for row in rows]
         return self._as_row(value)
+
+    def _fitting(self, adapter: Adapter, row: object) -> Adapter:
+        """A table's text may be under `memory` too, with its owner under a name of its own."""
+        if adapter is MEM0 and type(row) is dict and "user_id" not in row:
+            layout = self.table.layout(row)
+            return self.table if layout.text and layout.owner else adapter
+        return adapter
 
     def _as_row(self, value: object) -> list[Found] | None:
         adapter = next((it for it in self.adapters if it.recognises([value])), None)
@@ -118,4 +129,6 @@ class Shapes:
             if keyed_rows or (isinstance(member, list) and any(type(it) is dict for it in member)):
                 yield from self.rows(member, depth + 1)
             elif isinstance(member, dict) and depth < _DEEPEST:
-                yield from self._within(member, depth + 1)
+                if found := list(self._within(member, depth + 1)):
+                    self._note_page(member, found)
+                yield from found

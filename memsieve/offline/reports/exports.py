@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO
 
-from pydantic import BaseModel, ValidationError
+import msgspec
 
 from memsieve.errors import InputError
 from memsieve.offline.printing import printable
@@ -37,21 +37,21 @@ def _cell(value: str | list[str] | None) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-class _Accepted(BaseModel):
+class _Accepted(msgspec.Struct):
     fingerprint: str
 
 
-class _Baseline(BaseModel):
+class _Baseline(msgspec.Struct):
     accepted: list[_Accepted]
 
 
 def read_baseline(path: Path) -> set[str]:
     """The fingerprints that a baseline accepts."""
     try:
-        baseline = _Baseline.model_validate(json.loads(path.read_bytes()))
+        baseline = msgspec.convert(json.loads(path.read_bytes()), _Baseline)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; --update-baseline writes one") from None
-    except (ValidationError, ValueError, RecursionError):
+    except (msgspec.ValidationError, ValueError, RecursionError):
         raise InputError(f"{path}: expected a baseline, as --update-baseline writes") from None
     return {finding.fingerprint for finding in baseline.accepted}
 
