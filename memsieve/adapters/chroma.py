@@ -4,7 +4,7 @@ A row is a dict of one entry from each column, such as `{"id", "document", "meta
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import islice, repeat
+from itertools import islice
 from typing import Any
 
 from memsieve.adapters.base import Adapter, Description
@@ -51,9 +51,15 @@ def _columns(result: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _rows(columns: Mapping[str, Any]) -> list[Row]:
-    cells = [CELLS.get(name, name) for name in columns]
-    return list(map(dict, map(zip, repeat(cells), zip(*columns.values(), strict=True))))
+def _rows(names: Sequence[str], columns: Sequence[Any]) -> list[Row]:
+    """Filled a column at a time, which is quicker than zipping each row."""
+    rows: list[Row] = [{} for _ in columns[names.index("ids")]]
+    for name, column in zip(names, columns, strict=True):
+        if column is not None:
+            cell = CELLS.get(name, name)
+            for row, value in zip(rows, column, strict=True):
+                row[cell] = value
+    return rows
 
 
 def _kept(name: str, column: Any, rows: Sequence[Row | None]) -> Any:
@@ -64,10 +70,8 @@ def _kept(name: str, column: Any, rows: Sequence[Row | None]) -> Any:
     return [row[CELLS.get(name, name)] for row in rows if row is not None]
 
 
-def _fields(row: Row) -> Row | None:
+def _fields(row: Row) -> Row:
     """A URI, and any column that a later Chroma adds."""
-    if row.get("uri") is None and _KNOWN.issuperset(row):
-        return None
     return {key: row[key] for key in row if key == "uri" or key not in _KNOWN}
 
 
@@ -85,22 +89,17 @@ class ChromaAdapter(Adapter):
         return _is_columns(result) or _is_row(result)
 
     def split(self, result: Any) -> Sequence[Any]:
-        if _is_columns(result):
-            return [row for group in self.groups(result) for row in group]
-        return [result] if _is_row(result) else super().split(result)
-
-    def groups(self, result: Mapping[str, Any]) -> list[list[Row]]:
-        """The rows of each query. A flat result is one group."""
-        columns = {name: result[name] for name in _columns(result)}
+        if not _is_columns(result):
+            return [result] if _is_row(result) else super().split(result)
+        names = _columns(result)
+        columns = [result[name] for name in names]
+        rows: list[Row] = []
         try:
-            if not _is_nested(result):
-                return [_rows(columns)]
-            return [
-                _rows({n: it for n, it in zip(columns, group, strict=True) if it is not None})
-                for group in zip(*columns.values(), strict=True)
-            ]
+            for group in zip(*columns, strict=True) if _is_nested(result) else [columns]:
+                rows += _rows(names, group)
         except (TypeError, ValueError):
             raise InputError("the columns of this Chroma result differ in length") from None
+        return rows
 
     def describe(self, row: Any) -> Description:
         backend, text, metadata = self.backend, row.get("document"), row.get("metadata")
@@ -111,14 +110,16 @@ class ChromaAdapter(Adapter):
             elif "document" not in row:
                 raise InputError('the result leaves out its text; add "documents" to include=')
         distance = row.get("distance")
+        # Policies take a higher score to be a closer match.
+        score = None if distance is None else 1 if distance < 0 else 1 / (1 + distance)
+        plain = row.get("uri") is None and _KNOWN.issuperset(row)
         return {
             "external_memory_id": row["id"],
             "source_backend": backend,
             "text": "" if text is None else text,
             "metadata": metadata,
-            # Policies take a higher score to be a closer match.
-            "score": None if distance is None else 1 / (1 + max(distance, 0)),
-            "fields": _fields(row),
+            "score": score,
+            "fields": None if plain else _fields(row),
         }
 
     def join(self, result: Any, rows: Sequence[Any | None]) -> Any:

@@ -19,6 +19,11 @@ from memsieve.wrappers.governor import Governor
 _PAGE = 5000  # Chroma refuses a batch of more than 5,461.
 
 
+def _pages(ids: Sequence[str]) -> list[list[str]]:
+    distinct = list(dict.fromkeys(ids))
+    return [distinct[at : at + _PAGE] for at in range(0, len(distinct), _PAGE)]
+
+
 def _governor(parent: Governor, collection: Any) -> Governor:
     """A name that the user gave the parent keeps its collections apart from namesakes too."""
     named = parent.name != parent.backend.identify(parent.client)
@@ -88,11 +93,7 @@ class CollectionBackend(Backend):
         return named_in(call.get("where"), call.governor.gate.owner_key)
 
     async def fetch(self, session: Session, ids: Sequence[str]) -> Sequence[Any]:
-        rows: list[Any] = []
-        distinct = list(dict.fromkeys(ids))
-        for at in range(0, len(distinct), _PAGE):
-            rows += await reading.whole_rows(session, ids=distinct[at : at + _PAGE])
-        return rows
+        return [row for page in _pages(ids) for row in await reading.whole_rows(session, ids=page)]
 
     async def scan(self, session: Session, owner: Owner) -> AsyncIterator[Sequence[Any]]:
         # An owner's key may be spelt in several ways, so no `where` is sure to find all their rows.
@@ -102,8 +103,8 @@ class CollectionBackend(Backend):
             yield rows
 
     async def remove(self, session: Session, owner: Owner, ids: Sequence[str]) -> None:
-        for at in range(0, len(ids), _PAGE):
-            await session.backend(session.client.delete, ids=list(ids[at : at + _PAGE]))
+        for page in _pages(ids):
+            await session.backend(session.client.delete, ids=page)
 
     async def deliver(self, session: Session, held: Held) -> Sequence[Any]:
         columns = writing.restored(held.delivery.arguments)

@@ -28,7 +28,7 @@ async def whole_rows(session: Session, **selection: Any) -> Sequence[Any]:
 
 
 def _widened(include: Sequence[str]) -> list[str]:
-    return [*include, *(column for column in _JUDGED if column not in include)]
+    return list(dict.fromkeys([*include, *_JUDGED]))
 
 
 def _narrowed(result: dict[str, Any], include: Sequence[str]) -> dict[str, Any]:
@@ -101,11 +101,12 @@ def _embedded(call: Call) -> dict[str, Any]:
     """The queries as embeddings, made Chroma's own way, so that a refill can use them again."""
     if call.arguments.get("query_embeddings") is not None:
         return {}
-    queries = normalize_base_record_set(
-        documents=call.arguments.get("query_texts"),
-        images=call.arguments.get("query_images"),
-        uris=call.arguments.get("query_uris"),
-    )
+    texts, images, uris = map(call.arguments.get, _QUERIES)
+    texts = [texts] if type(texts) is str else texts
+    # Plain texts need none of Chroma's checks, which it is about to make again.
+    if images is uris is None and type(texts) is list and set(map(type, texts)) == {str}:
+        return {"query_texts": None, "query_embeddings": call.client._embed(texts, is_query=True)}
+    queries = normalize_base_record_set(documents=texts, images=images, uris=uris)
     try:
         validate_base_record_set(queries)
         validate_record_set_for_embedding(queries)

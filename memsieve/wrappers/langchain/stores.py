@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import AsyncIterator, Sequence
-from copy import copy
 from typing import Any
 
 from langchain_core.vectorstores import VectorStore
@@ -52,10 +51,6 @@ class GovernedVectorStore(Governed):
 
         return over_store(self.__wrapped__.as_retriever(**options), self)
 
-    def __copy__(self) -> Any:
-        store = copy(self.__wrapped__)
-        return govern_store(store, self._self_governor.settings, self._self_governor.name)
-
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         governor = copied_governor(self._self_governor, memo)
         return governor.backend.wrap(governor)
@@ -101,23 +96,22 @@ class StoreBackend(Backend):
         if not writing.gets_by_id(session.client):
             raise self.cannot("fetch a document by its id, as it has no get_by_ids")
         get = self.kind.getter(session.asynchronous)
-        own_ids = [self.kind.own_id(it) for it in dict.fromkeys(ids)]
-        documents = []
-        for at in range(0, len(own_ids), _PAGE):
-            documents += await session.backend(get, own_ids[at : at + _PAGE])
-        return documents
+        return [it for page in self._pages(ids) for it in await session.backend(get, page)]
 
     async def scan(self, session: Session, owner: Owner) -> AsyncIterator[Sequence[Any]]:
         if not self.kind.lists:
             raise self.cannot("list its documents")
-        ids = await session.ledger(self.kind.all_ids)
-        for at in range(0, len(ids), _PAGE):
-            yield await self.fetch(session, ids[at : at + _PAGE])
+        get = self.kind.getter(session.asynchronous)
+        for page in self._pages(await session.ledger(self.kind.all_ids)):
+            yield await session.backend(get, page)
 
     async def remove(self, session: Session, owner: Owner, ids: Sequence[str]) -> None:
-        for at in range(0, len(ids), _PAGE):
-            own_ids = [self.kind.own_id(it) for it in ids[at : at + _PAGE]]
-            await session.backend(session.client.delete, own_ids)
+        for page in self._pages(ids):
+            await session.backend(session.client.delete, page)
+
+    def _pages(self, ids: Sequence[str]) -> list[list[Any]]:
+        own_ids = [self.kind.own_id(it) for it in dict.fromkeys(ids)]
+        return [own_ids[at : at + _PAGE] for at in range(0, len(own_ids), _PAGE)]
 
     async def deliver(self, session: Session, held: Held) -> Sequence[Any]:
         return await writing.deliver(session, held)

@@ -67,7 +67,7 @@ def plan_addition(root: Path, path: str, text: str, owner: Mapping[str, str]) ->
             if len(content.encode()) > MAX_FILE_BYTES:
                 raise InputError("the file is full; pass file= to add to another")
             item = _last_item(content, path, text)
-            if item and item.metadata == _front_matter(before):
+            if item and item.metadata == _front_matter(before)[0]:
                 if not owner.items() <= item.metadata.items():
                     raise InputError("the file's front matter does not name this owner")
                 return Addition(item, content)
@@ -77,8 +77,8 @@ def plan_addition(root: Path, path: str, text: str, owner: Mapping[str, str]) ->
     )
 
 
-def _front_matter(content: str) -> dict[str, Any]:
-    return split_front_matter(_LINE_END.sub("\n", content))[0]
+def _front_matter(content: str) -> tuple[dict[str, Any], str]:
+    return split_front_matter(_LINE_END.sub("\n", content))
 
 
 def _quoted(value: str) -> str:
@@ -117,7 +117,7 @@ def without(content: str, section: Section, following: Sequence[Section]) -> str
     if needed and heading and split_markdown(own, section.path)[0].headings:
         first += heading[0].count("\n") + 1
     rest = "".join(lines[:first] + lines[section.end_line :])
-    metadata, body = split_front_matter(_LINE_END.sub("\n", rest))
+    metadata, body = _front_matter(rest)
     if not body.strip():
         return ""  # Front matter describes the sections, and goes with the last of them.
     if section.metadata and metadata != section.metadata:
