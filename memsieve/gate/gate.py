@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from memsieve.adapters import FunctionAdapter, adapter_for
-from memsieve.adapters.base import Description
+from memsieve.adapters.base import Description, id_from_text
 from memsieve.errors import InputError
 from memsieve.gate.admission import Admission, decide
 from memsieve.gate.assessment import Assessment
@@ -185,10 +185,13 @@ def _check_dates(memory: Assessment, now: datetime) -> None:
 
 
 def _align_repeats(batch: Sequence[Assessment]) -> None:
-    """An id that comes twice takes its strictest rule, so it is never both used and blocked."""
+    """An id that comes twice takes its strictest rule, so it is never both used and blocked.
+
+    Rows that have no id, and are named after their text, are different rows.
+    """
     copies = defaultdict(list)
     for memory in batch:
-        if "foreign_owner" not in memory.signals:
+        if "foreign_owner" not in memory.signals and memory.id != id_from_text(memory.text):
             owner = frozenset(memory.owner.items())
             copies[memory.candidate.source_backend, memory.id, owner].append(memory)
     for same in copies.values():

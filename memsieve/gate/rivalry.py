@@ -25,10 +25,14 @@ class Side(NamedTuple):
     order: tuple[datetime, datetime]
     is_document: bool
     """It has no owner and no date of its own, like a chunk of a manual."""
+    is_chunk: bool = False
+    """It has a source and no owner, so any date that it has may be a whole file's."""
 
     @classmethod
     def of(cls, memory: Assessment) -> "Side":
-        return cls(memory.labels.trust, order(memory), not memory.owner and not memory.dated)
+        if memory.owner:
+            return cls(memory.labels.trust, order(memory), False)
+        return cls(memory.labels.trust, order(memory), not memory.dated, bool(memory.source))
 
 
 def order(memory: Assessment) -> tuple[datetime, datetime]:
@@ -42,7 +46,8 @@ def outcome(side: Side, rival: Side, kind: str) -> Signal | None:
     ours, theirs = (VOCABULARY["trust"].index(it.trust) for it in (side, rival))
     if theirs > ours:
         return None
-    if side.is_document and rival.is_document:
+    one_file = side.is_chunk and side.order[1] == rival.order[1] != _UNDATED and kind != "payment"
+    if one_file or (side.is_document and rival.is_document):
         return "disputed"
     unordered = side.order == rival.order or _UNDATED in (side.order[0], rival.order[0])
     if kind == "payment" or unordered:

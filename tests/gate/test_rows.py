@@ -178,6 +178,23 @@ def test_undated_documents_are_flagged_and_stay_usable():
     assert "contradicts old" in admission.prompt_text
 
 
+def test_pages_of_one_dated_file_are_flagged_and_stay_usable():
+    def pages(*dates):
+        return [
+            {"page_content": it["memory"], "metadata": {"source": "a.pdf", "creationdate": date}}
+            for it, date in zip((LEEDS, YORK), dates, strict=True)
+        ]
+
+    admission = gate().admit_results(pages("2026-01-01", "2026-01-01"))
+    assert [(it.route, *it.signals) for it in admission.decisions] == [("use_now", "disputed")] * 2
+    assert rules(*pages("2026-01-01", "2026-02-01")) == ["superseded", "default"]
+
+
+def test_a_chunk_with_no_id_outlives_its_expired_twin():
+    chunk = {"page_content": "Refunds take five days.", "metadata": {}}
+    assert rules({**chunk, "metadata": {"expires": "2020-01-01"}}, chunk) == ["expired", "default"]
+
+
 @pytest.mark.parametrize(
     ("policy", "route"), [("strict", "inspect_before_use"), ("firewall", "do_not_use")]
 )
