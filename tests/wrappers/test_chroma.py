@@ -13,7 +13,6 @@ from langchain_chroma import Chroma
 from offline import chroma_embedder, embed, langchain_embeddings, mem0_memory
 
 import memsieve
-from memsieve.ledger import Ledger
 from memsieve.wrappers import stored_rows
 from memsieve.wrappers.chroma.backends import ClientBackend, CollectionBackend
 from tests.wrappers.drivers.chroma import cloud_search, server_port
@@ -33,12 +32,6 @@ def create(client):
 @pytest.fixture
 def bare(client):
     return create(client)
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    with Ledger(tmp_path / "ledger.db") as ledger:
-        yield ledger
 
 
 @pytest.fixture

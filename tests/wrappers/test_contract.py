@@ -12,7 +12,7 @@ from unittest.mock import patch
 import pytest
 
 import memsieve
-from memsieve.ledger import Ledger, Store
+from memsieve.ledger import Store
 from memsieve.wrappers.call import Session
 from memsieve.wrappers.governor import governor_of
 from tests.wrappers.drivers.base import done, names_of
@@ -44,12 +44,6 @@ async def driver(request, tmp_path):
     await driver.start(tmp_path / "store")
     yield driver
     await driver.stop()
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    with Ledger(tmp_path / "ledger" / "ledger.db") as ledger:
-        yield ledger
 
 
 async def read_everything(driver, client, ids):

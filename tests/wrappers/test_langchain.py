@@ -32,7 +32,6 @@ from langsmith.utils import tracing_is_enabled
 from offline import langchain_embeddings, qdrant_store
 
 import memsieve
-from memsieve.ledger import Ledger
 from memsieve.wrappers import stored_rows
 from memsieve.wrappers.governor import governor_of
 from tests.wrappers.drivers.langchain import TopK
@@ -54,12 +53,6 @@ def texts(documents):
 @pytest.fixture
 def bare():
     return fill(InMemoryVectorStore(langchain_embeddings()))
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    with Ledger(tmp_path / "ledger.db") as ledger:
-        yield ledger
 
 
 @pytest.fixture(params=["memory", "chroma", "qdrant"])

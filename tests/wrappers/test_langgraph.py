@@ -10,7 +10,6 @@ from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
 from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
 
 import memsieve
-from memsieve.ledger import Ledger
 from memsieve.wrappers import stored_rows
 from memsieve.wrappers.langgraph import StoreBackend
 from tests.wrappers.drivers.base import done
@@ -22,12 +21,6 @@ DANA = ("memories", "dana")
 @pytest.fixture
 def bare():
     return InMemoryStore()
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    with Ledger(tmp_path / "ledger.db") as ledger:
-        yield ledger
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from mem0.client.types import AddMemoryOptions, SearchMemoryOptions
 from offline import mem0_memory
 
 import memsieve
-from memsieve.ledger import Ledger, Store
+from memsieve.ledger import Store
 from memsieve.wrappers.governor import governor_of
 from tests.wrappers.drivers.mem0 import DRIVERS, HostedMem0
 
@@ -30,12 +30,6 @@ def bare(tmp_path):
     memory = mem0_memory(tmp_path)
     yield memory
     memory.vector_store.client.close()
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    with Ledger(tmp_path / "ledger" / "ledger.db") as ledger:
-        yield ledger
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from offline_zep import Server, zep_client
 from zep_cloud import AddMessage
 
 import memsieve
-from memsieve import Ledger, OwnershipError, UngovernedError, govern
+from memsieve import OwnershipError, UngovernedError, govern
 from memsieve.wrappers import stored_rows
 from memsieve.wrappers.zep.tables import CLOUD, COMMUNITY
 from tests.wrappers.drivers.base import done
@@ -30,12 +30,6 @@ def server():
 @pytest.fixture
 def dana(server):
     return SimpleNamespace(**{k[:-5]: v for k, v in server.add_user("dana").items()})
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    with Ledger(tmp_path / "ledger.db") as ledger:
-        yield ledger
 
 
 @pytest.fixture
