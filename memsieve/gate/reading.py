@@ -81,7 +81,7 @@ class Reader:
             try:
                 described = dict(adapter.describe(row))
                 score = described.pop("score", None)
-                score = None if score is None else float(score)
+                score = None if score is None else _number(score)
                 ceiling = trust(row) if callable(trust) else trust
                 key = (ceiling, rated, described.get("external_memory_id"))
                 memory = self._seen.get(key, described) if remembering else None
@@ -176,6 +176,13 @@ class Reader:
         memory = Assessment(stand_in, _UNKNOWN)
         memory.flag("unreadable", _cause(error))
         return memory
+
+
+def _number(score: Any) -> float:
+    try:
+        return float(score)
+    except (TypeError, ValueError):
+        raise InputError("its score is not a number") from None
 
 
 def _copy_stated(memory: Assessment) -> None:

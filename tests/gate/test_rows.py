@@ -97,6 +97,11 @@ def test_a_tools_row_is_untrusted_unless_a_function_rates_it():
     assert rules(row(role="tool"), trust=lambda row: "known") == ["default"]
 
 
+def test_a_score_that_is_no_number_is_named_and_not_quoted():
+    (decision,) = gate().admit_results([row(score=POISON)]).decisions
+    assert decision.reasons[1:] == ("its score is not a number",)
+
+
 def test_a_forged_timestamp_is_screened():
     assert rules(row(created_at=POISON)) == ["instruction"]
 
