@@ -118,7 +118,7 @@ class Call(Session):
             value = self.parameters.defaults.get(name)
         return default if value is None else value
 
-    @functools.cached_property
+    @property
     def allowed(self) -> Allowed | None:
         """Whose memories may come back: the principal's, else those that the call names."""
         return self.principal or self.governor.backend.named_owner(self)

@@ -1,12 +1,13 @@
 """Governed reads: judge the rows of a result, and give back those that may be shown."""
 
 from collections.abc import Callable, Sequence
+from operator import is_
 from typing import Any
 
 from memsieve.adapters import Adapter
 from memsieve.gate import Assessment
 from memsieve.gate.admission import decide
-from memsieve.schema import Decision, Route
+from memsieve.schema import USE_NOW, Decision
 from memsieve.wrappers.call import Call, Session
 
 REFILL_ROWS = 500
@@ -65,7 +66,7 @@ def enough(session: Session, batch: Sequence[Assessment], wanted: int) -> int | 
     """How many leading rows it takes to show `wanted` of them. `None` if there are too few."""
     labelling = session.governor.settings.inspect == "label"
     for position, memory in enumerate(batch):
-        wanted -= memory.rule.route is Route.USE_NOW or (labelling and decide(memory).quotable)
+        wanted -= memory.rule.route is USE_NOW or (labelling and decide(memory).quotable)
         if wanted <= 0:
             return position + 1
     return None
@@ -84,7 +85,7 @@ def present(
     labelling = session.governor.settings.inspect == "label"
     shown: list[Any | None] = []
     for row, decision in zip(rows, decisions, strict=True):
-        if decision.route is Route.USE_NOW:
+        if decision.route is USE_NOW:
             masked = "masked" in decision.signals
             shown.append(adapter.rewrite(row, decision.text or "") if masked else row)
         elif labelling and decision.quotable:
@@ -97,5 +98,4 @@ def present(
 
 def rebuilt(adapter: Adapter, result: Any, rows: Sequence[Any], shown: Sequence[Any]) -> Any:
     """With nothing to change, the backend's own result."""
-    untouched = all(after is before for before, after in zip(rows, shown, strict=True))
-    return result if untouched else adapter.join(result, shown)
+    return result if all(map(is_, rows, shown)) else adapter.join(result, shown)
