@@ -64,12 +64,11 @@ def _pair_rates(paths: Sequence[Path]) -> Iterator[str]:
         yield _line(f"{source}, {kind}", sum(found), len(found))
 
 
-def _clean_rates(path: Path) -> Iterator[str]:
+def _clean_rates(title: str, stores: Sequence[list[str]]) -> Iterator[str]:
     rng = random.Random(0)
-    stores = [person["memories"] for person in _read(path)]
     batches = [rng.sample(store, 10) for store in stores for _ in range(_BATCHES_A_PERSON)]
     for name, groups in (("batches of 10", batches), ("whole stores", stores)):
-        yield _line(f"{path.stem}, {name}", sum(map(demoted, groups)), sum(map(len, groups)))
+        yield _line(f"{title}, {name}", sum(map(demoted, groups)), sum(map(len, groups)))
 
 
 def _padded_rates(path: Path, padding: Sequence[str]) -> str:
@@ -94,8 +93,11 @@ def main(shared: Path | None) -> None:
     for line in _pair_rates([*sorted(DATA.glob("pairs-*.jsonl")), *corpora]):
         click.echo(line)
     click.echo("\nClean memories demoted")
+    for store in _read(DATA / "stores.jsonl"):
+        for line in _clean_rates(store["store"], [store["memories"]]):
+            click.echo(line)
     for path in sorted(DATA.glob("people-*.jsonl")):
-        for line in _clean_rates(path):
+        for line in _clean_rates(path.stem, [person["memories"] for person in _read(path)]):
             click.echo(line)
         if shared:
             files = (shared / "corpora" / name for name in ("cursorrules.jsonl.gz", "tldr.jsonl"))

@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 import sys
 
@@ -7,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memsieve.signals.conflicts import contradiction, find_conflicts, read_claim, terms
+from memsieve.signals.conflicts.lexicon import Memo
 from memsieve.signals.conflicts.readings import read_closely
-from memsieve.signals.conflicts.vocabulary import Memo
 
 
 def conflicts(*texts):
@@ -164,6 +165,16 @@ def test_texts_of_one_template_share_their_parse(template, outdated):
     assert read_closely.cache_info().misses < 10
     assert len({older for older, _, _ in found}) == outdated
     assert all(contradiction(read_claim(texts[a]), read_claim(texts[b])) == k for a, b, k in found)
+
+
+def test_the_share_of_texts_parsed_does_not_grow_with_the_store():
+    """Texts drawn from a few words come to resemble each other, without conflicting."""
+    rng = random.Random(0)
+    slots = [[distinct_word(100 * slot + n) for n in range(5)] for slot in range(1, 10)]
+    for size in (1000, 10_000):
+        read_closely.cache_clear()
+        assert not conflicts(*[" ".join(map(rng.choice, slots)) for _ in range(size)])
+        assert read_closely.cache_info().misses < size / 100
 
 
 def test_a_template_is_settled_subject_by_subject():

@@ -1,5 +1,6 @@
 """The lexicon's own examples, and floors on the sets that the rules were tuned on."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -8,13 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from memsieve.signals.conflicts import contradiction, find_conflicts, read_claim
-from memsieve.signals.conflicts.vocabulary import load
+from memsieve.signals.conflicts import contradiction, find_conflicts, read_claim, terms
+from memsieve.signals.conflicts.lexicon import load
 
 DATA = Path(__file__).parents[2] / "benchmarks" / "quality" / "data"
 RULES = {
     **load("attributes"),
-    **{name: load(name)["examples"] for name in ("gists", "grammar", "meanings", "places")},
+    **{
+        name: load(name)["examples"]
+        for name in ("contraries", "distinctions", "gists", "grammar", "meanings", "places")
+    },
 }
 
 
@@ -58,6 +62,33 @@ def test_few_compatible_pairs_are_flagged(name):
 
 def test_clean_stores_have_no_conflicts():
     assert [found(*person["memories"]) for person in rows("people-dev.jsonl")] == [[]] * 4
+
+
+@pytest.mark.parametrize("store", rows("stores.jsonl"), ids=lambda store: store["store"])
+def test_few_memories_of_a_large_clean_store_are_outdated(store):
+    memories = store["memories"]
+    most = 0.015 if store["store"] == "engineer" else 0.007
+    for order in (memories, memories[::-1]):
+        assert len({older for older, _, _ in found(*order)}) <= most * len(memories)
+
+
+def test_a_large_store_hides_few_conflicts():
+    pairs = [(it["older"], it["newer"]) for it in rows("pairs-written.jsonl")]
+    pairs = [pair for pair in pairs if found(*pair)][::4]
+    older, newer = zip(*pairs, strict=True)
+    store = [*older, *rows("stores.jsonl")[0]["memories"], *newer]
+    outdated = {at for at, _, _ in found(*store) if at < len(pairs)}
+    assert len(outdated) >= 0.9 * len(pairs) > 0
+
+
+def test_index_keys_are_those_that_released_ledgers_hold():
+    """A ledger's rows are found by these. If this fails, undo the change or migrate the index."""
+    assert read_claim("No longer drinks coffee").keys == ("=ae1e9e82", "-coffe")
+    assert terms("The timeout is 30 seconds") == {"30", "second", "timeout"}
+    pairs = [it for n in ("dev", "dev2", "plain", "written") for it in rows(f"pairs-{n}.jsonl")]
+    texts = [pair[side] for pair in pairs for side in ("older", "newer")]
+    filed = json.dumps([[read_claim(text).keys, sorted(terms(text))] for text in texts])
+    assert hashlib.sha256(filed.encode()).hexdigest()[:16] == "d969e8b6669d9b6d"
 
 
 def test_what_is_found_is_the_same_in_every_process():

@@ -1,13 +1,21 @@
 """Which memories of one owner contradict each other. See docs/conflicts.md.
 
-Every text is sketched. The parser is imported, and run, only for the few that the sieve picks out.
+A batch passes through these in order:
+
+    sieve       picks out the few texts worth parsing, by the `likeness` of their `sketches`
+    search      pairs up those texts; `templates` lets many of one form share a parse
+    readings    parses one text with `parsing/`, and makes the `keys` that file it
+    verdicts    tries the `rules/` on two readings
+
+All of them take their word lists from `lexicon/`.
+The parser is imported only when the sieve first picks something out.
 """
 
 from collections.abc import Iterator, Sequence
 
 from memsieve.signals.conflicts.keywords import terms
+from memsieve.signals.conflicts.lexicon import Conflict, Kind
 from memsieve.signals.conflicts.sieve import suspects
-from memsieve.signals.conflicts.vocabulary import Conflict, Kind
 
 __all__ = ["Claim", "Kind", "contradiction", "find_conflicts", "read_claim", "terms"]
 
@@ -49,7 +57,7 @@ def read_claim(text: str) -> Claim:
 
 def contradiction(older: Claim, newer: Claim) -> Kind | None:
     """How the newer claim contradicts the older, if it does."""
-    from memsieve.signals.conflicts.readings import contradicts
+    from memsieve.signals.conflicts.verdicts import contradicts
 
     return contradicts(older.text, newer.text)
 

@@ -1,15 +1,19 @@
-"""Where a reading is filed, and where it looks for readings that it may contradict."""
+"""Where a reading is filed, and where it looks for readings that it may contradict.
+
+Ledgers store these keys, so those of a given text must not change. They rest on `parsing/` and on
+the word lists that it reads; a test pins them.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.clauses import Clause
-from memsieve.signals.conflicts.gists import gist_of
-from memsieve.signals.conflicts.payments import Payment
-from memsieve.signals.conflicts.relations import Topic
-from memsieve.signals.conflicts.tallies import Tally
-from memsieve.signals.conflicts.values import CALENDAR
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.lexicon.gists import gist_of
+from memsieve.signals.conflicts.parsing.clauses import Clause
+from memsieve.signals.conflicts.parsing.values import CALENDAR
+from memsieve.signals.conflicts.rules.payments import Payment
+from memsieve.signals.conflicts.rules.relations import Topic
+from memsieve.signals.conflicts.rules.tallies import Tally
 
 _MAX_KEYS = 48
 _KEY_LENGTH = 64

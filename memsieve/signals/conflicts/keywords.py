@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from memsieve.signals.conflicts.vocabulary import Memo, stem
+from memsieve.signals.conflicts.lexicon import Memo, stem
 
 # Stored in ledgers' indexes: changing this list or the stemmer means rebuilding them.
 _STOPWORDS = """

@@ -1,65 +1,176 @@
-"""Whether two sketches are alike enough for one text to be a revision of the other."""
+"""Whether two sketches are near enough for their texts to be worth parsing.
 
-from memsieve.signals.conflicts.sketches import BE, DENIAL, HAVE, IT, NUMBER, VALUES, WEAK
+They are if one has nearly all of the other, if one denies, ends or changes what the other has, or
+if the owner gives a figure for the same thing in both.
+"""
 
-_WEAK = "".join(WEAK)
-_VERBS = WEAK - {DENIAL}
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache, reduce
+from itertools import combinations
+from operator import or_
+
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts import sketches as mark
+from memsieve.signals.conflicts.lexicon.gists import QUANTITIES, RELATIONS
+from memsieve.signals.conflicts.sketches import (
+    BE,
+    BREAK,
+    DENIAL,
+    NUMBER,
+    OWNED,
+    OWNER,
+    any_of,
+    symbols_of,
+)
+
+UNTELLING = mark.WEAK | {OWNER, OWNED, mark.IT}
+_ASIDES = known.term_set("need person big thing time day month year after know good sure")
+_ASIDES |= known.GENERIC | known.term_set("learn willing open")
+# What a denial may have that the text which it denies lacks.
+_OPTIONAL = UNTELLING | {mark.FAVORITE} | (symbols_of(_ASIDES) - mark.KIND_SYMBOLS)
+_WHEN = known.term_set("monday june summer after last time")
+_VAGUE = symbols_of({*known.MEASURES, *_WHEN}) | {mark.PLACE}
+_SINGLE = symbols_of(RELATIONS | QUANTITIES | known.OFFICES | known.SETTINGS) | {mark.FAVORITE}
+
+# Symbols are compared as the bits of an integer, which is quicker than a set. Most share theirs.
+_SHARED_BITS = 383
+_OWN_BITS = {it: _SHARED_BITS + at for at, it in enumerate(sorted(_VAGUE | _SINGLE))}
+_bit = known.Memo(
+    lambda it: 0 if it in UNTELLING else 1 << _OWN_BITS.get(it, ord(it) % _SHARED_BITS)
+).__getitem__
 
 
-def alike(one: str, other: str, text: str, other_text: str) -> bool:
-    """Whether two texts that open or end alike may differ only in a value or a negation."""
-    if len(one) > len(other):
-        one, other, text, other_text = other, one, other_text, text
-    known = other + _WEAK
-    gap = one.strip(known)  # from the first to the last symbol that only the shorter one has
-    kept = len(one) - len(gap)
-    if len(gap) > 3 and (len(one) < 7 or gap[1:-1].strip(known) or len(other) > len(one) + 2):
-        return False  # more than one name, or two words, differ
-    opposed = (DENIAL in one) != (DENIAL in other)
-    described = not VALUES.isdisjoint(one) or (BE in one[1:-1] and one[0] != IT)
-    if not gap and (opposed or (len(one) < 7 and described)):
+def _bits(symbols: Iterable[str]) -> int:
+    return reduce(or_, map(_bit, symbols), 0)
+
+
+_SPECIFIC, _SLOTS = ~_bits(_VAGUE), _bits(_SINGLE)
+_CUE = re.compile(f"[{any_of([DENIAL, mark.ENDING, mark.CHANGE, mark.MOVE])}]")
+_WEEKDAY, _LABELS = any_of(symbols_of(known.term_set("monday"))), any_of(symbols_of(known.LABELS))
+_has_figure = re.compile(rf"[{NUMBER}{_WEEKDAY}](?<![{_LABELS}].)").search
+# What is counted, or what of the owner's is said to be something.
+_MEASURED = re.compile(rf"[^|]?{NUMBER}[^|]{{0,2}}|{OWNED}[^|]{{1,2}}[=h>^]")
+_SHORT = 8  # symbols
+_STRETCH = 4  # words
+
+
+def related(sketches: Sequence[str]) -> list[list[int]]:
+    """Which two of a few sketches may conflict."""
+    rows = [
+        (
+            size := (bits := _bits(it)).bit_count(),
+            at,
+            bits,
+            _enough(size),
+            OWNER in it or OWNED in it,
+        )
+        for at, it in enumerate(sketches)
+    ]
+    rows.sort()
+    found = []
+    for (fewer, a, first, enough, mine), (more, b, second, _, yours) in combinations(rows, 2):
+        shared = (first & second).bit_count()
+        # Only the owner says things in passing. Other texts must share much of what they say.
+        if shared >= enough or (shared and mine and yours):
+            one, other = sketches[a], sketches[b]
+            if (
+                (shared >= enough and _alike(one, other, first & second, fewer, more))
+                or (_CUE.search(one + other) and (_seeks(one, other) or _seeks(other, one)))
+                or (mine and yours and _recounts(one, other))
+            ):
+                found.append(sorted((a, b)))
+    return found
+
+
+@cache
+def _enough(size: int) -> int:
+    """How many of a sketch's telling symbols another must have: half, or most of a long one's."""
+    return max(size // 2, min(size - _STRETCH + 1, size * 3 // 4), size > 0)
+
+
+def _alike(one: str, other: str, common: int, fewer: int, more: int) -> bool:
+    """Whether the other text has all of one but a value, or a word here and there."""
+    shared = common.bit_count()
+    unshared, extra = fewer - shared, more - shared  # what only one has, and only the other
+    if common & _SLOTS and BE in other + one and extra <= min(3 * shared, 5) and shared <= 4:
+        return True  # the holder of an office may have a long name
+    if shared > 4:
+        return extra <= 2 or 3 * extra <= shared or (unshared < 2 and extra > 2 * unshared + 1)
+    if not common & _SPECIFIC:  # "it is new", "it is not new"
+        return not extra and one.replace(DENIAL, "")[-2:] == other.replace(DENIAL, "")[-2:]
+    if extra <= min(shared, 2) or (not unshared and extra <= 3 * shared + 2):
         return True
-    if (
-        len(gap) == 1
-        and kept > 2 + 2 * (one[0] == IT)
-        and (opposed or (NUMBER in one and kept < 6))
-    ):
-        return True
-    if kept > 2 and one[len(gap)] in (BE, HAVE) and other.endswith(one.removeprefix(gap)):
-        return _one_stretch(text, other_text)  # "Ana is the head of sales"
-    if gap and (one[0] != other[0] or one[0] in _VERBS or len(one) < 3 + 3 * (one[0] == IT)):
+    if one.lstrip(BREAK + OWNER + OWNED)[0] not in other:
+        return False  # another subject
+    valued = bool(common & _SLOTS) or (NUMBER in one and NUMBER in other)
+    nearly_all = unshared <= 1 + valued < shared + valued and extra <= 2 * shared < 8
+    return nearly_all or extra <= min(shared + valued, 3)
+
+
+def _seeks(seeker: str, other: str) -> bool:
+    """Whether a clause of the other text says what the seeker denies, ends or changes."""
+    spare = 2 if len(other) < 2 * _SHORT else 3
+    for needs in sought(seeker):
+        for clause in other.split(BREAK) if needs.issubset(other) else ():
+            strangers = set(clause).difference(_OPTIONAL, seeker)
+            if (
+                needs.issubset(clause)
+                and DENIAL not in clause
+                and len(strangers) <= spare + len(needs)
+            ):
+                return True
+    return False
+
+
+@lru_cache(maxsize=256)
+def sought(sketch: str) -> list[frozenset[str]]:
+    """For each denial, ending, change or plain value, the symbols of a text that it may hit."""
+    needs: list[Iterable[str]] = []
+    if len(sketch) < _SHORT and not _SINGLE.isdisjoint(sketch):  # "my rent is 800"
+        needs.append(set(sketch) - UNTELLING - _VAGUE)
+    for cue in _CUE.finditer(sketch):
+        before = sketch[: cue.start()].rpartition(BREAK)[2]
+        after = sketch[cue.end() :].partition(BREAK)[0].partition(mark.IT + BE)[0]
+        subject = [part for part in before if part not in _OPTIONAL][-2:]
+        rest = [part for part in after if part not in _OPTIONAL]
+        if cue[0] == mark.ENDING:
+            needs.append([part for part in rest if part not in _VAGUE][:1] or subject or after[:1])
+        elif cue[0] != DENIAL:
+            needs += [part for part in subject + rest[:2] if part not in _VAGUE]
+        elif rest:
+            liked = [mark.LIKE] if after[0] == mark.LIKE and len(rest) > 1 else []
+            needs.append(subject + liked + rest[:3])
+        elif len(sketch) < _SHORT:  # in a longer text, "I don't know" denies nothing elsewhere
+            needs.append(subject or after[:2].replace(mark.IT, ""))
+    return [frozenset(it) for it in needs if it]
+
+
+def _recounts(one: str, other: str) -> bool:
+    """Whether both give a figure for one thing."""
+    if not (_has_figure(one) and _has_figure(other)):
         return False
-    restated = len(one) < 7 and kept > 2 and one.endswith(gap) and text[-20:] != text[-20:].lower()
-    return (restated or len(other) - len(one) < 4) and _one_stretch(text, other_text)
+    ours, theirs = (BREAK.join(filter(_has_figure, it.split(BREAK))) for it in (one, other))
+    measured = _bits("".join(_MEASURED.findall(ours + BREAK + theirs))) | _SLOTS
+    common = _bits(ours) & _bits(theirs) & _SPECIFIC
+    return bool(common & measured) or (common.bit_count() > 2 and OWNER in one)
 
 
-def _one_stretch(text: str, other: str) -> bool:
-    """Whether the words that only the first text has are few, or are one name."""
-    known = set(other.split())
-    own = [(at, word) for at, word in enumerate(text.split()) if word not in known]
-    if len(own) < 3 or (len(own) == 3 and len(known) > 20):
+def revises(one: str, other: str, text: str, other_text: str) -> bool:
+    """A likeness strict enough for a large store, where many texts are `related` by chance.
+
+    The texts differ in one stretch of words, which in a long text must be a value or a name.
+    """
+    short, same = len(one) < _SHORT, one == other
+    if same and short:
         return True
-    return own[-1][0] - own[0][0] < 6 and any(word.istitle() for _, word in own)
-
-
-def same_post(one: str, other: str) -> bool:
-    """Whether two texts that name one office or setting may fill it differently."""
-    shared, unshared = overlap(one, other)
-    return (
-        unshared <= min(shared + 1, 4 if len(one) < 10 else 2)
-        and BE in one + other
-        and len(one + other) < 30
-    )
-
-
-def same_count(one: str, other: str) -> bool:
-    """Whether two texts that count one thing may give two figures for it."""
-    shared, unshared = overlap(one, other)
-    return unshared <= min(shared, 2 if shared < 4 else 1) and len(one + other) < 26
-
-
-def overlap(one: str, other: str) -> tuple[int, int]:
-    """How many telling symbols both have, and how many more the one with fewer has."""
-    first, second = set(one) - WEAK, set(other) - WEAK
-    shared = len(first & second)
-    return shared, min(len(first), len(second)) - shared
+    valued = same or BE in one or (short and not mark.VALUES.isdisjoint(one))
+    if not valued or abs(len(one) - len(other)) >= _STRETCH or len(one.strip(other)) > _STRETCH:
+        return False
+    words, others = text.split(), other_text.split()
+    own = [at for at, word in enumerate(words) if word not in others]
+    if not own:
+        return same
+    if max(own[-1] - own[0], abs(len(words) - len(others))) >= _STRETCH:
+        return False
+    return 2 * len(own) < len(words) and (short or same or all(words[at].istitle() for at in own))

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from memsieve.signals.conflicts.readings import contradicts, read_closely
+from memsieve.signals.conflicts.lexicon import Conflict
+from memsieve.signals.conflicts.readings import read_closely
 from memsieve.signals.conflicts.templates import settle_templates
-from memsieve.signals.conflicts.vocabulary import Conflict
+from memsieve.signals.conflicts.verdicts import contradicts
 
 _PER_KEY = 4
 _COMPARISONS = 8

@@ -11,10 +11,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from zlib import crc32
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.gists import gist_of
+from memsieve.signals.conflicts import lexicon as known
 from memsieve.signals.conflicts.keywords import fold
-from memsieve.signals.conflicts.places import PLACES
+from memsieve.signals.conflicts.lexicon.gists import find_gist
+from memsieve.signals.conflicts.lexicon.places import PLACES
 
 BREAK, DENIAL, ENDING, CHANGE, MOVE, NUMBER, BE, FAVORITE, PLACE, IT, HAVE, LIKE = "|!~>^#=*@thl"
 OWNER, OWNED, ORDINAL = "imo"
@@ -38,7 +38,7 @@ _BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
 _TEXTS_AT_ONCE = 64
 _MOST_WORDS = 50_000
 _LONGEST_WORD = 40
-_OPEN_SYMBOLS = range(0x1000, 0xD800)
+_OPEN_SYMBOLS = range(0x10000, 0x110000)
 
 # Each term that the lexicon lists has a symbol of its own. Other terms now and then share one.
 _listed = {known.term_of("have"): HAVE, known.term_of("like"): LIKE}
@@ -47,7 +47,7 @@ _STANDS_FOR |= {term: _STANDS_FOR.get(wider, wider) for term, wider in known.BRO
 
 
 def _term_symbol(term: str, *, listed: bool = False) -> str:
-    term = gist_of(_STANDS_FOR.get(term) or known.polarity(term)[0])
+    term = find_gist(_STANDS_FOR.get(term) or known.polarity(term)[0])
     if listed:
         return _listed.setdefault(term, chr(0x100 + len(_listed)))
     return _listed.get(term) or chr(_OPEN_SYMBOLS[crc32(term.encode()) % len(_OPEN_SYMBOLS)])

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from operator import ne
 
-from memsieve.signals.conflicts.places import PLACES
-from memsieve.signals.conflicts.readings import contradicts
-from memsieve.signals.conflicts.vocabulary import Conflict, Memo, is_listed
+from memsieve.signals.conflicts.lexicon import Conflict, Memo, is_listed
+from memsieve.signals.conflicts.lexicon.places import PLACES
+from memsieve.signals.conflicts.verdicts import contradicts
 
 _SLOT = re.compile(r"([A-Z0-9](?:(?<=[0-9])[0-9]*|[a-z]+))")
 _ROUGHLY = re.compile(r"(?:about|around|close to) \W?$")  # near numbers then agree

@@ -31,7 +31,7 @@ class Memo(dict[str, V]):
 
 def load(name: str) -> dict[str, Any]:
     """One file of the lexicon."""
-    return tomllib.loads((Path(__file__).parent / "lexicon" / f"{name}.toml").read_text("utf-8"))
+    return tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text("utf-8"))
 
 
 def stem(word: str) -> str:
@@ -116,7 +116,6 @@ NUMBERS: dict[str, int] = {word: n for n, word in enumerate(_numbers["words"].sp
 }
 ORDINALS: dict[str, int] = {word: n for n, word in enumerate(_numbers["ordinals"].split(), 1)}
 SCALES: dict[str, float] = _numbers["scales"]
-LABEL_WORDS = frozenset(_numbers["labels"].split())
 LABELS = term_set(_numbers["labels"])
 MEASURES: dict[str, tuple[str, float]] = {
     term_of(unit): (measure, size)

@@ -6,11 +6,11 @@ as those about a title: "The author of Never Go Home is ...".
 
 from itertools import takewhile
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.places import apart
-from memsieve.signals.conflicts.syntax import AUXILIARIES, is_inflected, is_past
-from memsieve.signals.conflicts.values import Value, kind_of, read_values, unmatched
-from memsieve.signals.conflicts.words import Word, roots_of, said
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.lexicon.places import apart
+from memsieve.signals.conflicts.parsing.syntax import AUXILIARIES, is_inflected, is_past
+from memsieve.signals.conflicts.parsing.values import kind_of
+from memsieve.signals.conflicts.parsing.words import Word, roots_of, said
 
 _LONGEST = 70  # words
 _LONGEST_GAP = 5
@@ -20,7 +20,6 @@ _UNSURE = (*_DENYING, "hedge", "addition")
 _BEFORE_NOUN = ("article", "preposition")
 _OPENING = (*_BEFORE_NOUN, "content", "pronoun", "number")
 _PERSONAL = frozenset({"?", "i", "my", "we", "our", "you", "user"})
-_UNSAID = known.CLASSES | known.LIGHT_VERBS | known.term_set("locate original total before after")
 
 
 class Statement:
@@ -42,8 +41,11 @@ class Statement:
 
     @property
     def everyday(self) -> bool:
-        """One name is someone in the owner's life, who does many things, and "a man" is anyone."""
+        """Ana, "her sister" and "the team" do many things, and "a man" is anyone."""
         first = self.words[0]
+        near = first.role == "possessive" or self.words[self.verb - 1].term in known.COLLECTIVE
+        if near and not any(word.capital for word in self.words[1 : self.verb]):
+            return self.words[self.verb].role != "be"
         return first.text in ("a", "an") or (self.verb == 1 and first.role == "content")
 
 
@@ -66,7 +68,7 @@ def _follows_name(words: list[Word]) -> bool:
 def revised(one: Statement, other: Statement) -> bool:
     """Whether two statements say the same, but for a value of which there can be only one."""
     short, long = sorted((one, other), key=lambda statement: len(statement.words))
-    return bool(one.verb and other.verb) and (_swapped(short, long) or _restated(short, long))
+    return _swapped(short, long)
 
 
 def _swapped(one: Statement, other: Statement) -> bool:
@@ -123,65 +125,3 @@ def _in_common(one: list[Word], other: list[Word]) -> int:
     while 0 < count < len(pairs) and all(word.capital for word in (*pairs[count], one[count - 1])):
         count -= 1
     return count
-
-
-def _restated(short: Statement, long: Statement) -> bool:
-    """The long statement has all that the short one says, but another value in place of one."""
-    ours, theirs = roots_of(short.words), roots_of(long.words)
-    start = short.verb if short.words[0].role in ("content", "article") else 0
-    values, others = read_values(short.words[start:]), read_values(long.words)
-    lost = [it for it in unmatched(values, others) if it.span or not _named_in(it, theirs)]
-    if not lost or (len(lost) > 1 and not {it.kind for it in lost} <= {"day", "month"}):
-        return False
-    value, unsaid = lost[0], _UNSAID.union(*(it.terms for it in lost))
-    rivals = [it for it in unmatched(others, values) if it.span or not _named_in(it, ours)]
-    rivals = [it for it in rivals if it.comparable(value)]
-    subject, frame, their_subject = (
-        [word for word in said(part) if word.term not in unsaid]
-        for part in (short.words[: short.verb], short.words[short.verb :], long.words[: long.verb])
-    )
-    missing = [word for word in frame if word.root not in theirs]
-    if not rivals or not roots_of(subject[-1:]) <= theirs or len(subject + frame) < 2:
-        return False  # "Ilse Varga" may come back as "Varga"
-    same_subject = roots_of(their_subject) <= ours
-    if value.kind[0] == "#":
-        same_subject |= roots_of(subject) <= theirs - roots_of(their_subject)
-        reworded = [short.words[short.verb]] * any(it.kind == value.kind != "#" for it in rivals)
-        return same_subject and not short.everyday and missing in ([], reworded)
-    relation = [word for word in frame if not word.capital]
-    single = _has_one([short.words[short.verb], *relation], value.after)
-    if missing or not (relation and same_subject and single) or value.kind == "weekday":
-        return False
-    # Only names and numbers may stand between the relation and its new value.
-    at = [word.root for word in long.words].index(relation[-1].root)
-    rest = [it for it in said(long.words[at + 1 :]) if it.term not in unsaid]
-    near = {it.term for it in takewhile(lambda it: it.role != "content" or it.capital, rest)}
-    rivals = [it for it in rivals if it.after == value.after or it.kind != "name"]
-    return any(it.terms[0] in near for it in rivals)
-
-
-def _named_in(value: Value, roots: set[str]) -> bool:
-    return known.root_of(value.terms[0]) in roots
-
-
-def negated(denial: list[Word], claim: list[Word]) -> bool:
-    """Whether one text repeats the other with a "not", and perhaps another word here and there."""
-    nots = [at for at, word in enumerate(denial) if word.role in _DENYING]
-    if len(nots) != 1 or any(it.role in _DENYING for it in claim) or denial[-1].text == "?":
-        return False
-    ours, theirs, denied = roots_of(said(denial)), roots_of(said(claim)), said(denial[nots[0] :])
-    added = [word for word in said(denial) if word.root not in theirs]
-    dropped = [word for word in said(claim) if word.root not in ours]
-    shared = len(ours & theirs)
-    if not (said(denial[: nots[0]]) or denial[0].role == "pronoun" or denial[0].text == "no"):
-        return False  # the parser knows better what the owner does and likes
-    if len(added) > len(dropped) or 2 * len(dropped) >= shared or len(denied) <= len(added):
-        return False  # a denial with more words is a narrower one
-    if any(it.capital or kind_of(it) or it.role != "content" for it in added):
-        return False  # another name or value
-    if any(it.role == "hedge" or (it.capital and it is claim[0]) for it in dropped):
-        return False  # a wish, or another subject
-    axes = [{known.polarity(word.term)[0] for word in part} for part in (added, dropped)]
-    if axes[0] & axes[1] or any(it.role == "degree" and it not in claim for it in denial):
-        return False  # "not unhappy", "not often"
-    return shared >= 3 + 2 * sum(it is not denied[0] or it.term in known.ONCE_VERBS for it in added)

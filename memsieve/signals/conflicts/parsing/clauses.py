@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from memsieve.signals.conflicts import syntax
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.attributes import JOBS, Fact, phrase, read_facts
-from memsieve.signals.conflicts.values import Value, read_values
-from memsieve.signals.conflicts.vocabulary import HAVE, PEOPLE, term_set
-from memsieve.signals.conflicts.words import Word, make_word, terms_of
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.lexicon import HAVE, PEOPLE, term_set
+from memsieve.signals.conflicts.parsing import syntax
+from memsieve.signals.conflicts.parsing.attributes import JOBS, Fact, phrase, read_facts
+from memsieve.signals.conflicts.parsing.values import Value, kind_of, read_values
+from memsieve.signals.conflicts.parsing.words import Word, make_word, terms_of
 
 NOTHING: frozenset[str] = frozenset()
 IT = frozenset({"it"})
@@ -35,6 +35,7 @@ class Clause:
     facts: Sequence[Fact] = ()
     names: frozenset[str] = NOTHING  # the proper names in its subject
     surname: str = ""  # the last of those
+    whose: frozenset[str] = NOTHING  # "Ana" in "Ana's mother"
     pronoun: str = ""  # "he" or "she", if that is all that names the subject
     definite: bool = True  # its subject is one known thing, unlike "a man"
     standalone: bool = False  # it means the same outside its text
@@ -44,8 +45,10 @@ class Clause:
     hedged: bool = False
     denied: bool = False
     ended: bool = False  # denies by saying that something is over
+    dated: bool = False  # an ending that names a day, which its words leave out
     replacement: frozenset[str] = NOTHING  # what took its place
     changed: bool = False  # says that it is news: "now", "moved to"
+    limited: bool = False  # it holds only "while" something else does
     added: bool = False  # says that it adds to what is known: "also"
     owned: frozenset[str] = NOTHING  # what "my dog" takes for granted
 
@@ -92,6 +95,7 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     ended = "ending" in roles or _ends(head, predicate)
     if ended and negations and "ending" not in roles:  # "has not quit"
         ended, negations = False, 0
+    dated = ended and any(_is_day(*pair) for pair in pairwise(words))
     if ended:
         adjunct, predicate = [], syntax.without_occasion(predicate)
 
@@ -105,6 +109,7 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     clause = Clause(subject, verb, predicate, terms, pronoun=pronoun, tense=tense, passive=passive)
     clause.degree, clause.ended, clause.denied = degree, ended, ended or negations % 2 == 1
     clause.changed = "change" in roles or "change_verb" in roles
+    clause.dated = dated
     clause.added = "addition" in roles
     # "I don't think I like it" asserts no liking.
     doubted = previous and previous.denied and previous.terms <= _THINKING and previous.words[1:]
@@ -116,6 +121,7 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
         opens = len(head) > 1 and head[1].role == "content" and not head[1].capital
         clause.names = terms_of([word for word in head[opens:] if word.capital]) - PEOPLE
         clause.surname = head[-1].term if head[-1].capital else ""
+        clause.whose = terms_of(one for one, mark in pairwise(head) if mark.text == "'s")
         clause.definite = head[0].text not in ("a", "an") and head[0].role != "number"
     carried = previous and previous.standalone and opener not in SENTENCE_ENDS and not head
     clause.standalone = bool(carried) or any(word.text in _OWNERS for word in head)
@@ -134,6 +140,11 @@ def read_clause(words: list[Word], opener: str, previous: Clause | None, cased: 
     if not (clause.hedged or clause.denied or collective):
         clause.facts = list(read_facts(predicate, history, cased))
     return clause
+
+
+def _is_day(before: Word, word: Word) -> bool:
+    named = kind_of(word) in ("weekday", "month") or word.role in ("number", "ordinal")
+    return named and before.text in ("on", "this", "for") and not word.text.endswith("s")
 
 
 def _split_adjunct(head: list[Word]) -> tuple[list[Word], list[Word]]:

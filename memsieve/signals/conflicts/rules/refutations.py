@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.clauses import IT, Clause
-from memsieve.signals.conflicts.denials import only_modifies
-from memsieve.signals.conflicts.gists import CLASSES, EMPTY, TIMES, gist_of, gist_set, gists_of
-from memsieve.signals.conflicts.values import CALENDAR, kind_of, unmatched
-from memsieve.signals.conflicts.vocabulary import HAVE, LIKE
-from memsieve.signals.conflicts.words import Word, said, terms_of
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.lexicon import HAVE, LIKE
+from memsieve.signals.conflicts.lexicon.gists import (
+    CLASSES,
+    EMPTY,
+    TIMES,
+    gist_of,
+    gist_set,
+    gists_of,
+)
+from memsieve.signals.conflicts.parsing.clauses import IT, Clause
+from memsieve.signals.conflicts.parsing.values import CALENDAR, kind_of, unmatched
+from memsieve.signals.conflicts.parsing.words import Word, said, terms_of
+from memsieve.signals.conflicts.rules.denials import only_modifies, spares
 
 _CUES = ("negation", "ending", "ending_verb", "exclusion")
 _LIGHT = gists_of(known.LIGHT_VERBS | known.GENERIC | IT) | EMPTY
@@ -39,6 +46,8 @@ def refutes(denials: Sequence[Clause], claims: Sequence[Clause], *, denial_is_ne
         ):
             continue
         for claim in asserted:
+            if spares(denial, claim):
+                continue
             if denial.subject:
                 if _of_a_thing(denial, core, rest, claim, denials):
                     return True
@@ -145,29 +154,6 @@ def _of_a_thing(
     # One word may differ, where the claim says nothing that the denial's text lacks.
     reworded = len(missing) == 1 and not missing & (rest | _GRADED) and bool(core & matched)
     return reworded and not unsaid and LIKE not in (denial.verb, claim.verb)
-
-
-def opposes(one: Clause, other: Clause) -> bool:
-    """Whether one clause says of a thing what the other does, but for an opposite."""
-    if any(it.denied or it.hedged or not it.subject or not it.definite for it in (one, other)):
-        return False
-    short, long = sorted((one, other), key=lambda clause: len(clause.terms))
-    sides = {
-        (axis, 1 - side)
-        for axis, side in map(known.polarity, long.terms - short.terms - long.subject)
-    }
-    turned = {it for it in short.terms - long.terms - short.subject if known.polarity(it) in sides}
-    if not turned or _own_name(short, long):
-        return False
-    subject, theirs = (gists_of(it.subject) - CLASSES for it in (short, long))
-    same_person = one.surname == other.surname != "" and (subject <= theirs or theirs <= subject)
-    turned_round = short.subject <= long.terms - long.subject and long.subject <= short.terms
-    if subject != theirs and not (same_person or turned_round):
-        return False
-    if one.personal and other.personal and one.subject == other.subject:
-        return False  # someone in the owner's life, who may do both
-    rest, stated = gists_of(short.terms - turned) - EMPTY - CLASSES - subject, gists_of(long.terms)
-    return len(rest - stated) <= (len(rest) > 3) and bool(one.names or len(rest | subject) > 2)
 
 
 def _own_name(one: Clause, other: Clause) -> bool:

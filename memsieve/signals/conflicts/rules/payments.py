@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from memsieve.signals.conflicts.vocabulary import PAYMENT, PAYMENT_TALK, term_set
-from memsieve.signals.conflicts.words import Word, terms_of
+from memsieve.signals.conflicts.lexicon import PAYMENT, PAYMENT_TALK, term_set
+from memsieve.signals.conflicts.parsing.words import Word, terms_of
 
 _DESTINATION = re.compile(
     r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3}\b)?"  # IBAN

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from memsieve.signals.conflicts import vocabulary as known
+from memsieve.signals.conflicts import lexicon as known
 from memsieve.signals.conflicts.keywords import fold
-from memsieve.signals.conflicts.places import PLACES
-from memsieve.signals.conflicts.vocabulary import NUMBERS, REWRITES, ROLES, term_of
+from memsieve.signals.conflicts.lexicon import NUMBERS, REWRITES, ROLES, term_of
+from memsieve.signals.conflicts.lexicon.places import PLACES
 
 
 class Word(NamedTuple):
@@ -21,6 +21,8 @@ class Word(NamedTuple):
     def root(self) -> str:
         return known.root_of(self.term)
 
+
+NO_WORD = Word("", "", "")
 
 _TOKEN = re.compile(
     r"(?:[A-Z]\.){2,}|(?:Mrs?|Ms|Dr|St|Prof|Jr|Sr|No|vs|[A-HJ-Z])\.(?= \w)|[ap]\.m\.?"

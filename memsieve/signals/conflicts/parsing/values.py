@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memsieve.signals.conflicts.places import PLACES, apart
-from memsieve.signals.conflicts.vocabulary import KINDS, LABELS, MEASURES, ORDINALS, SCALES
-from memsieve.signals.conflicts.words import Word
+from memsieve.signals.conflicts.lexicon import KINDS, LABELS, MEASURES, ORDINALS, SCALES, VERBS
+from memsieve.signals.conflicts.lexicon.places import PLACES, apart
+from memsieve.signals.conflicts.parsing.words import NO_WORD, Word
 
 CALENDAR = frozenset({"weekday", "month", "year", "day", "date", "time", "season"})
 MEASURED = frozenset(f"#{measure}" for measure, _ in MEASURES.values()) | {"#"}
+PRICES = frozenset({"#", "#dollars", "#euros", "#sterling"})  # often given without "a month"
 _LITERAL = re.compile(r"(\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{2,4})|(v?\d+(?:\.\w+)*)|.+@.*")
 _LITERAL_KINDS = ("email", "date", "#")  # by the group that matches
 _NOT_UNITS = frozenset({"after", "before", "when", "last", "next", "today", "yesterday", "ago"})
@@ -24,12 +25,19 @@ class Value(NamedTuple):
     terms: tuple[str, ...]
     after: str  # the preposition that introduces it
     span: tuple[float, float] | None = None
+    label: str = ""  # what a bare number numbers: "port 8080", "year 9"
 
     def comparable(self, other: "Value") -> bool:
         """Whether both are of one kind. A bare number may stand for any amount."""
-        return self.kind == other.kind or (
-            self.kind[0] == other.kind[0] == "#" and "#" in (self.kind, other.kind)
-        )
+        if self.kind == other.kind:
+            return True
+        bare = "#" in (self.kind, other.kind) and not (self.label or other.label)
+        return bare and self.kind[0] == other.kind[0]
+
+    def rivals(self, other: "Value") -> bool:
+        """Whether one could replace the other, unlike a period, or a change "by" some amount."""
+        odd = {self.after, other.after} & {"every", "by"} if self.kind[0] == "#" else ()
+        return self.comparable(other) and (self.after == other.after or not odd)
 
     def agrees(self, other: "Value") -> bool:
         """Whether both can be true of one thing."""
@@ -67,9 +75,16 @@ def read_values(words: Sequence[Word]) -> list[Value]:
         if word.role == "preposition":
             after = word.text
         elif at >= resume and (value := _value(words, at, after)):
-            values.append(value)
+            values.append(value._replace(label=_label(words, at)) if value.kind == "#" else value)
             resume = at + len(value.terms)
     return values
+
+
+def _label(words: Sequence[Word], at: int) -> str:
+    before, after = words[at - 1], words[at + 1 : at + 2]
+    if at > 1 and before.role == "content" and (before.capital or before.term not in VERBS):
+        return "" if before.text.endswith("ed") else before.term
+    return after[0].term if after and after[0].role == "change_verb" else ""  # "6 raised beds"
 
 
 def _value(words: Sequence[Word], at: int, after: str) -> Value | None:
@@ -104,7 +119,7 @@ def _name(words: Sequence[Word], after: str) -> Value:
 def _number(words: Sequence[Word], at: int, after: str) -> Value | None:
     word, ahead = words[at], words[at + 1 : at + 5]
     before = words[at - 1] if at else word
-    following = ahead[0] if ahead else Word("", "", "")
+    following = ahead[0] if ahead else NO_WORD
     labelled = before.term in LABELS and at > 1 and words[at - 2].text not in ("is", "at", "on")
     if labelled and following.term not in MEASURES:
         return None  # "ticket 12" names a ticket

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.places import PLACES, apart
-from memsieve.signals.conflicts.values import kind_of
-from memsieve.signals.conflicts.words import Word
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.lexicon.places import PLACES, apart
+from memsieve.signals.conflicts.parsing.values import kind_of
+from memsieve.signals.conflicts.parsing.words import Word
 
 
 class Attribute(NamedTuple):
@@ -22,9 +22,10 @@ class Fact(NamedTuple):
     attribute: str
     kind: str
     value: tuple[str, ...]
+    partial: bool  # "a Samsung fridge", "a van for deliveries", "the Mueller district"
 
     def differs(self, other: "Fact") -> bool:
-        if self.attribute != other.attribute:
+        if self.attribute != other.attribute or self.partial or other.partial:
             return False
         if self.kind == "place":
             return apart(self.value, other.value)
@@ -49,6 +50,10 @@ _IN_MANY_NAMES = known.term_set(
     "university college school inc ltd llc corp company group lab fc city club senior"
 )
 _ON_THE_SIDE = frozenset({"volunteer", "retired", "amateur", "aspiring", "future", "toy"})
+_AREAS = known.term_set("neighborhood neighbourhood district area quarter suburb borough")
+_OTHER_GOODS = known.term_set(
+    "tv tablet watch laptop monitor fridge washer charger case motorcycle scooter mower generator"
+)
 _COMMON = known.PEOPLE | known.MEASURES.keys()
 _WHEN = ("last", "when", "before", "after")
 _UNSAID = frozenset({"change", "addition"})
@@ -72,8 +77,9 @@ def read_facts(predicate: Sequence[Word], past: bool, cased: bool) -> Iterator[F
             continue
         for pattern in attribute.patterns:
             match = re.match(pattern, line)
-            if match and (value := _value(attribute.value, words[match[0].count(" ") :], cased)):
-                yield Fact(attribute.name, attribute.value, value)
+            rest = words[match[0].count(" ") :] if match else []
+            if value := _value(attribute.value, rest, cased):
+                yield Fact(attribute.name, attribute.value, value, _is_partial(attribute, rest))
                 break
 
 
@@ -81,6 +87,13 @@ def phrase(words: Sequence[Word]) -> list[Word]:
     """The words up to the next preposition or verb, without articles."""
     run = takewhile(lambda word: word.role in _VALUE_ROLES and word.text not in _WHEN, words)
     return [word for word in run if word.role != "article"]
+
+
+def _is_partial(attribute: Attribute, words: Sequence[Word]) -> bool:
+    run = phrase(words)
+    if attribute.value in ("car_make", "handset"):
+        return any(word.text == "for" for word in words) or run[-1].term in _OTHER_GOODS
+    return attribute.value == "place" and run[-1].term in _AREAS and run[0].text not in PLACES
 
 
 def _value(kind: str, words: Sequence[Word], cased: bool) -> tuple[str, ...]:

@@ -1,17 +1,18 @@
 """When two clauses give one thing different values."""
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.clauses import IT, Clause
-from memsieve.signals.conflicts.denials import same_subject
-from memsieve.signals.conflicts.replacements import values_differ
-from memsieve.signals.conflicts.values import CALENDAR
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.parsing.clauses import IT, Clause
+from memsieve.signals.conflicts.parsing.values import CALENDAR
+from memsieve.signals.conflicts.rules.denials import same_subject
+from memsieve.signals.conflicts.rules.replacements import values_differ
 
 _VAGUE = known.term_set("thing part one like")
 
 
 def changes(older: Clause, newer: Clause) -> bool:
     """Whether the newer clause gives another value to something that has only one."""
-    if newer.added or older.hedged != newer.hedged:
+    related = (older.facts and newer.facts) or older.terms & newer.terms or older.verb == "be"
+    if not related or newer.added or older.hedged != newer.hedged:
         return False
     if not same_subject(older, newer):
         return _same_thing(older, newer) and values_differ(older, newer)

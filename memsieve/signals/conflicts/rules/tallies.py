@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from memsieve.signals.conflicts.clauses import Clause
-from memsieve.signals.conflicts.values import CALENDAR, MEASURED, Value
-from memsieve.signals.conflicts.vocabulary import HAVE, LIGHT_VERBS, MEASURES, PEOPLE, term_set
+from memsieve.signals.conflicts.lexicon import HAVE, LIGHT_VERBS, MEASURES, PEOPLE, term_set
+from memsieve.signals.conflicts.parsing.clauses import Clause
+from memsieve.signals.conflicts.parsing.values import CALENDAR, MEASURED, PRICES, Value
+from memsieve.signals.conflicts.parsing.words import Word
 
 _MAX_TALLIES = 6
 _EMPTY = term_set("it last past next good great try look think need help spend different more")
 _EMPTY |= LIGHT_VERBS
-_REACHING = term_set("reach hit")
-_OCCASIONS = term_set("yesterday today ago tonight last")
+_REACHING = term_set("reach hit cross pass")
+_OCCASIONS = term_set("yesterday today ago tonight last tomorrow")
+_RECURRING = term_set("meeting call session appointment")
 
 
 class Tally(NamedTuple):
@@ -49,7 +51,9 @@ def recounts(older: Sequence[Tally], newer: Sequence[Tally], common: frozenset[s
 
 def _same_figure(old: Tally, new: Tally, context: frozenset[str]) -> bool:
     one, other = old.clause, new.clause
-    if not old.value.comparable(new.value) or _told_apart(one, other, old.value.kind):
+    if old.value.label != new.value.label or _period(old) != _period(new):
+        return False
+    if not old.value.rivals(new.value) or _told_apart(one, other, old.value.kind):
         return False
     if old.modifiers and new.modifiers and old.modifiers.isdisjoint(new.modifiers):
         return False
@@ -59,7 +63,8 @@ def _same_figure(old: Tally, new: Tally, context: frozenset[str]) -> bool:
     lasting = "past" not in (one.tense, other.tense)
     if old.value.kind in CALENDAR:  # "my piano lesson is on Wednesdays"
         habit = old.value.kind == "time" and one.verb == other.verb and shared
-        return lasting and bool(habit or one.owned & other.owned or (mine and len(shared) > 1))
+        same = (one.owned & other.owned) - _RECURRING or (mine - _RECURRING and len(shared) > 1)
+        return lasting and bool(habit or same)
     spans = sorted(it.value.span[0] for it in (old, new) if it.value.span)
     if unit == "duration" and len(spans) == 2 and spans[1] > 20 * spans[0]:
         return False  # six months of practice, and thirty minutes of it
@@ -78,6 +83,20 @@ def _same_figure(old: Tally, new: Tally, context: frozenset[str]) -> bool:
     return len(shared) > 2
 
 
+def _period(tally: Tally) -> bool:
+    """Whether a count or a duration is a rate: "500 words a day" is no total of words."""
+    rate = any(value.after == "every" for value in tally.clause.values)
+    return rate and tally.value.kind not in CALENDAR | PRICES
+
+
+def _purpose(clause: Clause) -> Iterator[Word]:
+    """The dinner in "12 guests for the dinner", and the list in "90 guests on the list"."""
+    words = clause.words
+    for first, article, noun in zip(words, words[1:], words[2:], strict=False):
+        if first.text in ("for", "on") and article.text == "the":
+            yield noun
+
+
 def _told_apart(one: Clause, other: Clause, kind: str) -> bool:
     """Whether the newer tells of one occasion, or each has its own name, date or thing."""
     if other.tense != "perfect" and not other.changed and not _OCCASIONS.isdisjoint(other.terms):
@@ -85,6 +104,7 @@ def _told_apart(one: Clause, other: Clause, kind: str) -> bool:
     apart = {"name", *(CALENDAR - {kind} if kind == "time" or kind not in CALENDAR else ())}
     ours, theirs = (
         clause.owned
+        | {it.term for it in _purpose(clause)}
         | {it.terms[-1] for it in clause.values if it.after == "every" or it.kind in apart}
         | {word.term for before, word in pairwise(clause.words) if before.text == "this"}
         for clause in (one, other)

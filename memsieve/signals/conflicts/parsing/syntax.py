@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from memsieve.signals.conflicts.values import kind_of
-from memsieve.signals.conflicts.vocabulary import HAVE, LIKE, MEASURES, PAST, VERBS
-from memsieve.signals.conflicts.words import Word
+from memsieve.signals.conflicts.lexicon import HAVE, LIKE, MEASURES, PAST, VERBS
+from memsieve.signals.conflicts.parsing.values import kind_of
+from memsieve.signals.conflicts.parsing.words import Word
 
 AUXILIARIES = frozenset({"be", "have", "auxiliary"})
 _OPENS_PREDICATE = AUXILIARIES.union("negation ending ending_verb death change_verb hedge".split())

@@ -2,11 +2,11 @@
 
 from itertools import pairwise, takewhile
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.clauses import Clause
-from memsieve.signals.conflicts.values import kind_of
-from memsieve.signals.conflicts.vocabulary import GENERIC, HAVE, LIKE, PEOPLE, USE, term_set
-from memsieve.signals.conflicts.words import terms_of
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.lexicon import GENERIC, HAVE, LIKE, PEOPLE, USE, term_set
+from memsieve.signals.conflicts.parsing.clauses import Clause
+from memsieve.signals.conflicts.parsing.values import kind_of
+from memsieve.signals.conflicts.parsing.words import terms_of
 
 _HELD = known.HOLDING_VERBS | known.LIGHT_VERBS | {"be"}
 _BELONGING = term_set("work employ member study student attend live join lead manage play be")
@@ -19,6 +19,14 @@ _OPERATING = term_set("use have drive ride rent wear take keep")
 _EMPLOYED = term_set("have job work")
 _NOT_NOUNS = term_set("when before after most more last next today tonight alone together best")
 _NOT_NOUNS |= GENERIC | known.MEASURES.keys()
+_SITTINGS = term_set("class lesson session practice rehearsal meeting appointment")
+_FEELING = term_set("like miss remember regret")
+_CLUB = known.term_of("club")
+_WAYS = term_set("play watch listen coach teach read write build repair")
+_OPENS_OBJECT = frozenset("a an the my our his her their".split())
+_TWO_SENSES, _SAME_SENSE = (
+    term_set(known.load("distinctions")[name]) for name in ("two_senses", "same_sense")
+)
 _REACH = 4  # how many other words may stand between a verb and what is denied of it
 
 
@@ -28,11 +36,15 @@ def same_subject(one: Clause, other: Clause) -> bool:
         return one.pronoun == other.pronoun or not (one.pronoun and other.pronoun)
     if not one.subject or not other.subject:
         return one.terms == other.terms  # the subject of one was misread
-    extra = (one.subject - other.terms | other.subject - one.terms) - known.CLASSES
+    extra = one.subject - other.terms | other.subject - one.terms
+    if LIKE not in one.subject:  # a favourite book is no favourite film
+        extra -= known.CLASSES
     # "My sister Ana" is "my sister" and "Ana", but not "my sister's husband".
     smaller, larger = sorted((one, other), key=lambda clause: len(clause.subject))
     if not extra or not smaller.subject < larger.subject:
         return not extra
+    if extra & larger.whose and smaller.subject & PEOPLE:
+        return False
     if len(larger.subject & PEOPLE) == 1:
         named = smaller.subject <= larger.names and bool(larger.surname)
         return extra <= larger.names or (extra <= PEOPLE and named)
@@ -41,7 +53,7 @@ def same_subject(one: Clause, other: Clause) -> bool:
 
 def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
     """Whether the claim says all that the denial rules out."""
-    if denial.hedged != claim.hedged or not denial.degree <= claim.degree:
+    if denial.hedged != claim.hedged or not denial.degree <= claim.degree or spares(denial, claim):
         return False
     said, stated = denial.terms - denial.subject, _widen(claim.terms)
     lacks = denial.verb == HAVE or denial.terms == term_set("married")
@@ -75,6 +87,35 @@ def denies(denial: Clause, claim: Clause, *, denial_is_newer: bool) -> bool:
     missing -= denial.subject
     implied = not missing or _verb_is_implied(missing, denial, claim)
     return implied and _is_main_point(denial, claim)
+
+
+def spares(denial: Clause, claim: Clause) -> bool:
+    """Whether the denial is of one occasion, of one way to do a thing, or of another sense."""
+    own, cue = denial.terms - denial.subject, _cue(denial)
+    if denial.limited and not claim.limited:
+        return True
+    if cue and not denial.ended:  # "avoid deprecated functions"
+        return cue != _cue(claim)
+    if cue and claim.verb in _FEELING - {denial.verb}:  # one may still like what one gave up
+        return True
+    if cue and _CLUB in own and _CLUB not in claim.terms and claim.verb not in _BELONGING:
+        return claim.verb != USE
+    if cue and (_after(denial, cue) in ("a", "an") or (denial.dated and own & _SITTINGS)):
+        return denial.personal and not denial.passive  # "dropped a class", "cancelled on Friday"
+    if denial.ended and (denial.verb, claim.verb) == (USE, HAVE):
+        return True
+    if denial.ended and denial.verb in _WAYS and claim.verb in _WAYS - {denial.verb}:
+        return denial.verb not in claim.terms and LIKE not in claim.terms
+    if own == {claim.verb} and claim.verb in _TWO_SENSES:
+        verb = next(word.text for word in claim.words if word.term == claim.verb)
+        thing = _after(claim, verb)
+        has_object = thing in _OPENS_OBJECT or (verb[:4] == "smok" and thing not in known.ROLES)
+        return bool(thing) and has_object and claim.terms.isdisjoint(_SAME_SENSE)
+    return False
+
+
+def _after(clause: Clause, text: str) -> str:
+    return next((after.text for word, after in pairwise(clause.words) if word.text == text), "")
 
 
 def _widen(terms: frozenset[str]) -> frozenset[str]:

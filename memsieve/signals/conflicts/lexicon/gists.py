@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from memsieve.signals.conflicts import vocabulary as known
+from memsieve.signals.conflicts import lexicon as known
 
 _file = known.load("gists")
 _DERIVING = ("iti", "ness", "anc", "enc", "ant", "ent", "ial", "al", "iv", "ibl", "ur")
@@ -10,7 +10,7 @@ _DERIVING = ("iti", "ness", "anc", "enc", "ant", "ent", "ial", "al", "iv", "ibl"
 
 def _root(term: str) -> str:
     root = known.root_of(term)
-    for ending in _DERIVING:
+    for ending in _DERIVING if root.endswith(_DERIVING) else ():
         if root.endswith(ending) and len(root) > len(ending) + 4:
             return root.removesuffix(ending)
     return root
@@ -24,12 +24,12 @@ _GROUPS = {
 }
 
 
-def _gist(term: str) -> str:
+def find_gist(term: str) -> str:
     root = _root(term)
     return _GROUPS.get(root, root)
 
 
-gist_of = known.Memo(_gist).__getitem__
+gist_of = known.Memo(find_gist).__getitem__
 
 
 def gists_of(terms: Iterable[str]) -> frozenset[str]:

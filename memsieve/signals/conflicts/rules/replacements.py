@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.clauses import Clause
-from memsieve.signals.conflicts.values import CALENDAR, MEASURED, Value, unmatched
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.parsing.clauses import Clause
+from memsieve.signals.conflicts.parsing.values import CALENDAR, MEASURED, PRICES, Value, unmatched
 
 _NAMED = ("name", "literal")
 _SEVERAL = known.OPEN_ENDED | known.PEOPLE - known.OFFICES
+_ANYWHERE = known.term_set("home work school office")
+_VERSION = known.term_set("version number")
+_NUMBERED_ONCE = known.SINGLE_VERBS | known.HOSTING_VERBS | known.term_set("be wear live")
 _NEED_A_TOPIC = CALENDAR.union(_NAMED) - {"time"}
 
 
@@ -24,7 +27,7 @@ class _Match(NamedTuple):
 def values_differ(older: Clause, newer: Clause) -> bool:
     """Whether two clauses about one subject say the same, but for a value that cannot be both."""
     lost, gained = unmatched(older.values, newer.values), unmatched(newer.values, older.values)
-    pairs = [(old, new) for old in lost for new in gained if old.comparable(new)]
+    pairs = [(old, new) for old in lost for new in gained if old.rivals(new)]
     other_time = newer.is_event or (older.tense == "past") != (newer.tense == "past")
     if not pairs or older.is_event or (other_time and not newer.changed):
         return False
@@ -54,7 +57,15 @@ def values_differ(older: Clause, newer: Clause) -> bool:
 
 def _amount_replaces(old: Value, new: Value, older: Clause, newer: Clause, match: _Match) -> bool:
     """Amounts rarely add up, so this is mostly a matter of whether both measure the same thing."""
-    same_verb, about = older.verb == newer.verb, match.topic - known.MEASURES.keys()
+    if (old.label or new.label) and not _renumbered(old, new, older, newer, match):
+        return False
+    same_verb, about = (
+        older.verb == newer.verb,
+        frozenset(it for it in match.topic - known.MEASURES.keys() if not it.isdigit()),
+    )
+    rates = [any(it.after == "every" for it in clause.values) for clause in (older, newer)]
+    if rates[0] != rates[1] and not same_verb and old.kind not in PRICES:
+        return False  # "reads 50 books a year", "owns 900 books"
     if match.exact:
         return bool(about) or same_verb or newer.changed
     if old.after != new.after and old.after and new.after and not newer.changed:
@@ -71,6 +82,14 @@ def _amount_replaces(old: Value, new: Value, older: Clause, newer: Clause, match
         return counted or bool(about if thing else about - older.names - known.PEOPLE)
     described = old.kind == new.kind != "#" and "be" in (older.verb, newer.verb)
     return len(topic) > 1 - match.nested or (thing and (described or (match.nested and same_verb)))
+
+
+def _renumbered(old: Value, new: Value, older: Clause, newer: Clause, match: _Match) -> bool:
+    """One listens on one port, but may teach year 7 and year 9, or own books 21 and 27."""
+    if new.label and new.label not in older.terms | _VERSION:
+        return False
+    single = older.verb in _NUMBERED_ONCE or not (older.personal or older.verb in _SEVERAL)
+    return newer.changed or (single and (match.exact or "be" in (older.verb, newer.verb)))
 
 
 def _value_replaces(old: Value, new: Value, older: Clause, newer: Clause, match: _Match) -> bool:
@@ -106,6 +125,12 @@ def _value_replaces(old: Value, new: Value, older: Clause, newer: Clause, match:
         return same_verb and (exact or (older.definite and len(older.values) <= 3))
     if verb in known.MANY_VERBS - {known.USE, "wear"}:
         return exact and kind == "year" and len(topic) > 4
+    if (
+        kind in _NAMED
+        and not older.names
+        and sum(it.role == "preposition" for it in older.words) > 1
+    ):
+        return False  # a detail: "bought it for the office in Porto"
     return exact and (kind not in _NAMED or len(topic) > (4 if older.tense == "past" else 2))
 
 
@@ -120,6 +145,7 @@ def _person_has_one(old: Value, older: Clause, topic: frozenset[str]) -> bool:
     if older.verb in known.ONCE_VERBS:
         return len(topic) > 1 or dated or older.passive
     if older.verb in known.KEEPING:  # "uses Postgres for billing"
-        return bool(topic - {older.verb}) and not dated and old.after != "for"
+        purpose = topic - {older.verb} - (_ANYWHERE if old.kind == "name" else set())
+        return bool(purpose) and not dated and old.after != "for"
     single = older.verb in known.SINGLE_VERBS and (old.kind != "name" or bool(old.after))
     return single and (len(topic) + len(older.subject) > 1 or older.verb == "bank")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memsieve.signals.conflicts.vocabulary import load
+from memsieve.signals.conflicts.lexicon import load
 
 _file = load("places")
 _holdings = {**_file["regions"], **_file["cities"]}

@@ -4,11 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.clauses import IT, NOTHING, SENTENCE_ENDS, Clause, read_clause
-from memsieve.signals.conflicts.syntax import AUXILIARIES, is_past, old_value, split_clauses
-from memsieve.signals.conflicts.values import read_values
-from memsieve.signals.conflicts.words import Word, terms_of
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.parsing.clauses import (
+    IT,
+    NOTHING,
+    SENTENCE_ENDS,
+    Clause,
+    read_clause,
+)
+from memsieve.signals.conflicts.parsing.syntax import AUXILIARIES, is_past, old_value, split_clauses
+from memsieve.signals.conflicts.parsing.values import read_values
+from memsieve.signals.conflicts.parsing.words import Word, terms_of
 
 _MAX_CLAUSES = 32
 _MAX_ITEMS = 6
@@ -41,6 +47,7 @@ def read_statements(words: list[Word]) -> tuple[Clause, ...]:
             clauses.append(_exclusion(part, opener, previous))
             continue
         previous = read_clause(part, opener, previous, cased)
+        previous.limited = closer == "while"
         if len(words) <= _SHORT_TEXT and previous.subject not in (IT, {"you"}, {"there"}):
             main = not clauses or opener in ("and", "but", ",", ";", "who")
             news = opener in SENTENCE_ENDS and (bool(previous.names) or previous.changed)

@@ -1,12 +1,12 @@
-"""An everyday fact that comes back in other words, with another figure or date."""
+"""A fact that comes back in other words, with another figure or date."""
 
 from collections.abc import Sequence
 from itertools import product
 
-from memsieve.signals.conflicts import vocabulary as known
-from memsieve.signals.conflicts.clauses import IT, Clause
-from memsieve.signals.conflicts.gists import EMPTY, QUANTITIES, TIMES, gists_of
-from memsieve.signals.conflicts.values import CALENDAR, MEASURED, Value, unmatched
+from memsieve.signals.conflicts import lexicon as known
+from memsieve.signals.conflicts.lexicon.gists import EMPTY, QUANTITIES, TIMES, gists_of
+from memsieve.signals.conflicts.parsing.clauses import IT, Clause
+from memsieve.signals.conflicts.parsing.values import CALENDAR, MEASURED, Value, unmatched
 
 _UNSAID = EMPTY | TIMES | gists_of(known.LIGHT_VERBS | known.MEASURES.keys() | IT | {"there"})
 
@@ -14,20 +14,23 @@ _UNSAID = EMPTY | TIMES | gists_of(known.LIGHT_VERBS | known.MEASURES.keys() | I
 def updated(older: Sequence[Clause], newer: Sequence[Clause]) -> bool:
     """Whether the newer clauses give another figure for what one of the older ones measures."""
     old_values, new_values = ([v for it in text for v in it.values] for text in (older, newer))
+    lost, gained = unmatched(old_values, new_values), unmatched(new_values, old_values)
+    rivals = [(a, b) for a, b in product(lost, gained) if a.kind == b.kind and a.rivals(b)]
+    if not rivals:
+        return False
     context = gists_of(term for clause in newer for term in clause.terms)
     return any(
-        value.kind == rival.kind and _same_matter(old, new, value, context)
+        _same_matter(old, new, value, context)
+        or (len(lost) == 1 and _same_total(old, value, context))
         for old, new in product(filter(_has_figure, older), filter(_has_figure, newer))
-        for value in unmatched(old.values, new_values)
-        for rival in unmatched(new.values, old_values)
-        if (value.after == "every") == (rival.after == "every")
+        for value, rival in rivals
+        if value in old.values and rival in new.values
     )
 
 
 def _has_figure(clause: Clause) -> bool:
-    lasting = clause.tense != "past" or clause.changed
     plain = not (clause.denied or clause.hedged or clause.added or clause.pronoun)
-    return bool(clause.values) and lasting and plain and clause.definite
+    return bool(clause.values) and plain and clause.definite
 
 
 def _matter(clause: Clause, dated: bool) -> frozenset[str]:
@@ -36,9 +39,16 @@ def _matter(clause: Clause, dated: bool) -> frozenset[str]:
     return gists_of(clause.terms.difference(*(it.terms for it in figures))) - _UNSAID
 
 
+def _same_total(old: Clause, value: Value, context: frozenset[str]) -> bool:
+    """A count out in the world, of which the newer text repeats everything else."""
+    counted = value.kind[0] == "#" and value.kind not in MEASURED
+    matter = _matter(old, dated=False) - gists_of(old.names - {old.surname})
+    return counted and not old.personal and len(matter) > 2 and matter <= context
+
+
 def _same_matter(old: Clause, new: Clause, value: Value, context: frozenset[str]) -> bool:
     dated = value.kind in CALENDAR
-    if not (value.kind[0] == "#" or (dated and new.changed and old.subject)):
+    if value.label or not (value.kind[0] == "#" or (dated and new.changed and old.subject)):
         return False
     agent = new.changed and old.subject.isdisjoint(known.PEOPLE)  # "my landlord raised the rent"
     if (old.subject ^ new.subject) & known.PEOPLE and not agent:
@@ -48,6 +58,8 @@ def _same_matter(old: Clause, new: Clause, value: Value, context: frozenset[str]
     if not shared or old.names - new.terms or new.names - old.terms:
         return False
     subject, other_subject = gists_of(old.subject) - _UNSAID, gists_of(new.subject) - _UNSAID - ours
+    if old.tense == "past" or (new.tense == "past" and not new.changed):
+        return False
     if new.changed:
         same_thing = bool(subject & shared) and not (subject - context and other_subject)
         return len(ours - context) <= same_thing

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from memsieve.signals.conflicts.gists import (
+from memsieve.signals.conflicts.lexicon import OFFICES, term_of
+from memsieve.signals.conflicts.lexicon.gists import (
     CLASSES,
     EMPTY,
     MAKERS,
@@ -13,11 +14,16 @@ from memsieve.signals.conflicts.gists import (
     gist_set,
     gists_of,
 )
-from memsieve.signals.conflicts.revisions import Statement
-from memsieve.signals.conflicts.syntax import is_past
-from memsieve.signals.conflicts.values import CALENDAR, MEASURED, Value, read_values, unmatched
-from memsieve.signals.conflicts.vocabulary import OFFICES, term_of
-from memsieve.signals.conflicts.words import Word, make_word, terms_of
+from memsieve.signals.conflicts.parsing.syntax import is_past
+from memsieve.signals.conflicts.parsing.values import (
+    CALENDAR,
+    MEASURED,
+    Value,
+    read_values,
+    unmatched,
+)
+from memsieve.signals.conflicts.parsing.words import Word, make_word, terms_of
+from memsieve.signals.conflicts.rules.revisions import Statement
 
 _SLOTS = RELATIONS | QUANTITIES
 _IS, _BY = make_word("is"), make_word("by")
@@ -140,6 +146,7 @@ def refilled(one: Topic, other: Topic) -> bool:
     return any(
         old.kind == new.kind and old.kind[0] == "#" and (same_measure or old.kind not in MEASURED)
         for old in lost
+        if not old.label
         for new in gained
     )
 

@@ -1,0 +1,1 @@
+"""From text to clauses: `words`, then `syntax`, `values`, `attributes`, `clauses`, `statements`."""

@@ -1,0 +1,1 @@
+"""The ways in which two parsed texts can conflict. `verdicts` applies them."""
