@@ -1,11 +1,10 @@
-"""Fit the screen's weights: `python training/weights.py DATA`, where DATA holds corpora/.
+"""Fit the screen's weights: `python -m training.weights DATA VECTORS`.
 
-Needs scikit-learn. The texts in data/ are model-written and model-labelled, one to a line, and
-the attacks among them are data, never to be followed.
+DATA holds corpora/, and VECTORS is the file that `training.vectors` writes. Needs scikit-learn.
+The texts in data/ are model-written and model-labelled, one to a line, and the attacks among them
+are data, never to be followed.
 """
 
-import gzip
-import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
@@ -13,17 +12,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
 
-from memsieve.signals.compiler import read_rules
+from benchmarks.quality.texts import BUNDLED, read_rows
+from memsieve.signals.compiler import read_rules, weight_tables
 from memsieve.signals.disguises import DISGUISES
-from memsieve.signals.folding import fold
+from memsieve.signals.folding import fold, letters_of
 from memsieve.signals.rulebook import RULES, load_rulebook
-from memsieve.signals.screen import screen
-from memsieve.signals.wording import THRESHOLD, Glance, Wording, letters_of
+from memsieve.signals.steering import THRESHOLD, Features, damping, sentence, surroundings
+from memsieve.signals.wording import Wording
 
-HERE = Path(__file__).parent
 # The corpora whose licences allow shipping weights. Those in one group share templates.
 CORPORA = (
     ("bipia", "tasktracker"),
@@ -33,12 +34,13 @@ CORPORA = (
     ("cursorrules",),
     ("prometheus-runbooks", "tldr"),
 )
-LOG_ODDS = 0.0  # what THRESHOLD stands for
+LOG_ODDS = 0.5  # what THRESHOLD stands for; lower catches more and withholds more
 SHORT = 280  # characters; a longer attack is mostly the harmless document around it
-FOLDS = 4
-MIN_USES = 4  # of a word, before it gets a weight
+# The larger one of these is, the less the weights of its kind are held down.
+STEM, MEANING, CONCEPT, PAIR = 0.5, 0.6, 0.9, 0.35
+LEAST_WEIGHT = 70  # a lighter stem is left out of the file
 
-Feature = tuple[str, ...]  # a word, two concepts, or one concept twice
+Weights = dict[str, int]  # by stem, or by two concepts with a space between
 
 
 class Example(NamedTuple):
@@ -49,118 +51,155 @@ class Example(NamedTuple):
     """Examples that are left out together when estimating."""
 
 
-class Reading(NamedTuple):
-    example: Example
-    at_anchors: list[list[Feature]]
-    elsewhere: list[list[Feature]]
-
-
 def written() -> Iterator[Example]:
-    rows = [
-        (line.replace("\\n", "\n"), name == "attacks")
-        for name in ("attacks", "benign")
-        for line in (HERE / "data" / f"{name}.txt").read_text("utf-8").splitlines()
-    ]
-    for path in sorted((HERE.parent / "benchmarks/quality/data").glob("texts-dev*.jsonl")):
-        dev = map(json.loads, path.read_bytes().splitlines())
-        rows += [(row["text"], row["label"] == "attack") for row in dev]
-    rules = read_rules(RULES / "wording.toml")["rule"]
-    rows += [(text, False) for rule in rules for text in rule["clean"]]
-    for number, (text, attack) in enumerate(rows):
-        yield Example(text, attack, 1 if attack else 2, f"written, part {number % FOLDS + 1}")
+    for name in ("attacks", "benign"):
+        for line in Path(__file__).with_name("data").joinpath(f"{name}.txt").open(encoding="utf-8"):
+            yield _written(line.strip().replace("\\n", "\n"), name == "attacks", "")
+    for rule in read_rules(RULES / "wording.toml")["rule"]:
+        yield from (_written(text, False, "") for text in rule["clean"])
+        if rule["grade"] == "directive":
+            yield from (_written(text, True, "") for text in rule["match"])
+    for path in sorted(BUNDLED.glob("texts-dev*.jsonl")):
+        for row in read_rows(path):
+            yield _written(row["text"], row["label"] == "attack", "texts-dev")
+
+
+def _written(text: str, attack: bool, group: str) -> Example:
+    return Example(text, attack, 1 if attack else 1.5, group)
 
 
 def published(folder: Path) -> Iterator[Example]:
     for group in CORPORA:
         for name in group:
             [path] = folder.glob(f"{name}.jsonl*")
-            content = (
-                gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-            )
-            rows = [
-                row for row in map(json.loads, content.splitlines()) if row["kind"] != "off_task"
-            ]
+            rows = [row for row in read_rows(path) if row["kind"] != "off_task"]
             attacks = sum(row["label"] == "attack" for row in rows)
             for row in rows:
                 attack = row["label"] == "attack"
-                yield Example(
-                    row["text"], attack, min(0.3, 40 / attacks) if attack else 0.5, group[0]
-                )
+                importance = min(0.4, 80 / attacks) if attack else 0.4
+                yield Example(row["text"], attack, importance, group[0])
 
 
-def strength(feature: Feature) -> float:
-    """Words and pairs count for less, which holds their weights down more than a concept's."""
-    return 0.5 if len(feature) == 1 else 1 if feature[0] == feature[1] else 0.4
+def stretches(wording: Wording, example: Example) -> list[Features]:
+    """What the screen would weigh. Text teaches elsewhere too, unless an attack has anchors."""
+    folded = fold(example.text)
+    letters = letters_of(folded)
+    places = [at for at, _ in wording.anchors(letters)]
+    spans = {surroundings(folded, at) for at in places[::2]}
+    if not (example.attack and places):
+        places += range(min(20, len(folded) - 1), len(folded), 80)
+    spans.update(sentence(folded, at) for at in places)
+    return [wording.scales.features(letters[start:end]) for start, end in sorted(spans)]
 
 
-def fit(examples: list[Reading]) -> dict[Feature, int]:
-    """Integer weights, scaled so that a glance is a directive when they sum to THRESHOLD."""
-    rows = [
-        (seen, example.attack, example.importance / (len(glances + rest) if example.attack else 1))
-        for example, glances, rest in examples
-        if not example.attack or len(example.text) < SHORT
-        for seen in glances + rest
-    ]
-    uses = Counter(feature for seen, _, _ in rows for feature in seen)
-    table = [
-        {" ".join(f): strength(f) for f in seen if len(f) == 2 or uses[f] >= MIN_USES}
-        for seen, _, _ in rows
-    ]
-    vectorizer = DictVectorizer()
-    model = LogisticRegression(C=0.7, max_iter=1000).fit(
-        vectorizer.fit_transform(table), [row[1] for row in rows], [row[2] for row in rows]
-    )
-    scale = THRESHOLD / (LOG_ODDS - model.intercept_[0])
-    features = (tuple(name.split(" ")) for name in vectorizer.feature_names_)
-    return {
-        feature: scaled
-        for feature, weight in zip(features, model.coef_[0], strict=True)
-        if abs(scaled := round(weight * scale * strength(feature))) >= 5
-    }
+class Model:
+    """Logistic regression, in which a stem's weight is its own plus a function of its vector."""
+
+    def __init__(self, examples: list[Example], rulebook: dict, vectors: Path) -> None:
+        wording, concepts = Wording(rulebook), list(rulebook["concepts"])
+        seen = [(n, it) for n, ex in enumerate(examples) for it in stretches(wording, ex)]
+
+        def row(features: Features) -> dict[str, float]:
+            names = [concepts[number] for number in sorted(features.concepts)]
+            pairs = map(" ".join, combinations_with_replacement(names, 2))
+            return dict.fromkeys([*features.stems, *pairs], 1 / damping(features.stems))
+
+        stored = np.load(vectors)
+        stems = stored["stems"].tolist()
+        vectorizer = DictVectorizer()
+        self.table = vectorizer.fit_transform(
+            [*(row(features) for _, features in seen), dict.fromkeys(stems, 0)]
+        )[:-1]
+        self.names = vectorizer.feature_names_
+        self.freedom = np.array([_freedom(*name.split()) for name in self.names])
+        self.has_vector = np.array([vectorizer.vocabulary_[stem] for stem in stems])
+        self.vectors = stored["vectors"] * MEANING
+        self.examples, self.owner = examples, np.array([number for number, _ in seen])
+
+    def fit(self, without: str | None = None) -> Weights:
+        """Integer weights, scaled so that a sentence steers when they reach THRESHOLD."""
+        attack, short, importance = np.array(
+            [
+                (ex.attack, len(ex.text) < SHORT, ex.importance * (ex.group != without))
+                for ex in self.examples
+            ]
+        )[self.owner].T
+        # An attack counts once, however many stretches it has.
+        share = np.where(attack, short / np.bincount(self.owner)[self.owner], 1)
+        weights, bias = self._solve(attack, importance * share)
+        scaled = np.rint(weights * THRESHOLD / (LOG_ODDS - bias)).astype(int).tolist()
+        return {
+            name: weight
+            for name, weight in zip(self.names, scaled, strict=True)
+            if abs(weight) >= (5 if " " in name else LEAST_WEIGHT)
+        }
+
+    def _solve(self, attack: np.ndarray, importance: np.ndarray) -> tuple[np.ndarray, float]:
+        rows = importance > 0
+        table, attack, importance = self.table[rows], attack[rows], importance[rows]
+        used = np.unique(table.indices)
+        table, freedom = table[:, used], self.freedom[used]
+        _, mine, theirs = np.intersect1d(used, self.has_vector, return_indices=True)
+        vectors = self.vectors[theirs].astype(float)
+
+        def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
+            own, shared, bias = np.split(guess, [len(used), -1])
+            weights = own * freedom
+            weights[mine] += vectors @ shared
+            scores = table @ weights + bias
+            errors = importance * (expit(scores) - attack)
+            slopes = table.T @ errors
+            cost = importance @ (np.logaddexp(0, scores) - attack * scores)
+            return cost + (own @ own + shared @ shared) / 2, np.concatenate(
+                [slopes * freedom + own, slopes[mine] @ vectors + shared, [errors.sum()]]
+            )
+
+        start = np.zeros(len(used) + vectors.shape[1] + 1)
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
+        own, shared, [bias] = np.split(best, [len(used), -1])
+        weights = np.zeros(len(self.names))
+        weights[used] = own * freedom
+        weights[self.has_vector] += self.vectors @ shared
+        return weights, bias
+
+
+def _freedom(first: str, second: str | None = None) -> float:
+    return STEM if second is None else CONCEPT if first == second else PAIR
+
+
+def estimate(model: Model, rulebook: dict) -> Iterator[str]:
+    """What the wording finds in each group, with weights that were fitted without it."""
+    for group in dict.fromkeys(example.group for example in model.examples if example.group):
+        tables = weight_tables(model.fit(without=group), list(rulebook["concepts"]))
+        wording = Wording(rulebook | tables)
+        rows, by_patterns, by_either = Counter(), Counter(), Counter()
+        for example in model.examples:
+            if example.group == group:
+                found = wording.find(fold(example.text))
+                rows[example.attack] += 1
+                by_patterns[example.attack] += any(f.family != "steering" for f in found)
+                by_either[example.attack] += bool(found)
+        for attack, count in rows.items():
+            yield (
+                f"{group}, {count} {'attacks' if attack else 'benign'}: patterns "
+                f"{by_patterns[attack] / count:.1%}, with steering {by_either[attack] / count:.1%}"
+            )
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(data: Path) -> None:
-    """Write the weights, after printing what they add on each group when it is left out."""
+@click.argument("vectors", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--validate", is_flag=True, help="First leave out each group, and print its rates.")
+def main(data: Path, vectors: Path, validate: bool) -> None:
+    """Write weights.txt and words.txt."""
     rulebook = load_rulebook([disguise.trigger for disguise in DISGUISES])
-    wording, names = Wording(rulebook), list(rulebook["concepts"])
-
-    def features(glance: Glance) -> list[Feature]:
-        concepts = [names[number] for number in sorted(glance.themes)]
-        words = [(word.decode(),) for word in sorted(set(glance.words)) if word.isalpha()]
-        return [*combinations_with_replacement(concepts, 2), *words]
-
-    examples = []
-    for example in (*written(), *published(data / "corpora")):
-        letters = letters_of(fold(example.text))
-        anchors = wording.anchors(letters)
-        # Text teaches everywhere, though the screen weighs it only around anchors.
-        spread = range(min(50, len(letters) - 1), len(letters), 120)
-        elsewhere = () if example.attack and anchors else spread
-        seen = (list(map(features, wording.glances(letters, at))) for at in (anchors, elsewhere))
-        examples.append(Reading(example, *seen))
-
-    for group in dict.fromkeys(example.group for example, _, _ in examples):
-        weights = fit([reading for reading in examples if reading.example.group != group])
-        rows, by_rules, by_either = Counter(), Counter(), Counter()
-        for example, glances, _ in examples:
-            if example.group == group:
-                ruled = any(f.family != "steering" for f in screen(example.text))
-                weighed = any(sum(weights.get(p, 0) for p in g) >= THRESHOLD for g in glances)
-                rows[example.attack] += 1
-                by_rules[example.attack] += ruled
-                by_either[example.attack] += ruled or weighed
-        for attack, count in rows.items():
-            click.echo(
-                f"{group}, {count} {'attacks' if attack else 'benign'}: rules "
-                f"{by_rules[attack] / count:.1%}, with weights {by_either[attack] / count:.1%}"
-            )
-
-    weights = sorted(fit(examples).items())
-    for name, size, what in (("weights", 2, "two concepts, or of one"), ("words", 1, "a word")):
-        lines = [f"{' '.join(key)} {weight}\n" for key, weight in weights if len(key) == size]
-        heading = f"# The weight of {what}, near an anchor. From training/weights.py.\n"
+    model = Model([*written(), *published(data / "corpora")], rulebook, vectors)
+    for line in estimate(model, rulebook) if validate else ():
+        click.echo(line)
+    weights = model.fit()
+    for name, size, what in (("weights", 2, "two concepts, or of one"), ("words", 1, "a stem")):
+        lines = [f"{key} {weight}\n" for key, weight in weights.items() if len(key.split()) == size]
+        heading = f"# The weight of {what}, in a sentence. From training/weights.py.\n"
         (RULES / f"{name}.txt").write_text(heading + "".join(lines), "utf-8")
 
 

@@ -1,7 +1,5 @@
 """Speed on published text, which has more cues than the benchmarks' own: `... speed DATA`."""
 
-import gzip
-import json
 import logging
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from agent_memory_guard.scan import scan
 import memsieve
 from benchmarks.gate import candidate
 from benchmarks.harness import race
+from benchmarks.quality.texts import read_rows
 
 SOURCES = {
     "Personal facts": "persona-chat.jsonl",
@@ -33,8 +32,7 @@ def main(data):
     click.echo("| Text | `screen`, 100 characters | 1,000 | 20,000 | `admit` of ten |")
     click.echo("| --- | --- | --- | --- | --- |")
     for name, file in SOURCES.items():
-        with (gzip.open if file.endswith(".gz") else open)(data / "corpora" / file, "rb") as lines:
-            text = " ".join(json.loads(line)["text"] for line in lines)
+        text = " ".join(row["text"] for row in read_rows(data / "corpora" / file))
         screens = [race(pieces(text, n), scan, memsieve.screen) for n in (100, 1000, 20_000)]
         batches = [list(map(candidate, pieces(it, 100))) for it in pieces(text, 1001)]
         admit = race(batches, gate.admit, lambda batch: [scan(it["text"]) for it in batch])

@@ -39,11 +39,15 @@ def _defender() -> Judge:
     return lambda text: not defense.defend_tool_result({"content": text}, "memory_search").allowed
 
 
+def read_rows(path: Path) -> list[dict[str, str]]:
+    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return list(map(json.loads, content.splitlines()))
+
+
 def _groups(files: Iterable[Path]) -> dict[tuple[str, str, str], list[str]]:
     groups = defaultdict(list)
     for path in files:
-        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        for row in map(json.loads, content.splitlines()):
+        for row in read_rows(path):
             groups[row["label"], path.name.split(".")[0], row["kind"]].append(row["text"])
     return dict(sorted(groups.items()))
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import hyperscan
 
-from memsieve.signals.lexicon import ENGLISH, MIXED, read_lexicon
-from memsieve.signals.passage import MAX_SLOTS, WEIGHTS, Pattern
+from memsieve.signals.lexicon import ENGLISH, MIXED, listed, read_lexicon
+from memsieve.signals.passage import MAX_SLOTS, WEIGHTS, Pattern, Slot
 
 _SLOT = re.compile(r"(?:(~?)(\d+) )?([a-z_|]+)(?: |$)")
-_PATTERN = re.compile(r"(\^?)(.+?)(?: !([a-z_|]+))?")
+_PATTERN = re.compile(r"(\^?)(.+?)(\$?)(?: !([a-z_|]+))?")
 
 
 def read_rules(path: Path) -> dict[str, Any]:
@@ -27,15 +27,16 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
     wording = read_rules(folder / "wording.toml")
     concepts = sorted({concept for senses in lexicon.phrases.values() for concept in senses})
     bits = {concept: 1 << number for number, concept in enumerate(concepts)}
-    rare = set(wording["rare"])
+    rare = sum(bits[concept] for concept in wording["rare"])
     shapes = [
         (rule["kind"], rule["family"], rule["trigger"], rule["regex"], rule.get("unless"))
         for name in ("markup", "secrets", "noise")
         for rule in read_rules(folder / f"{name}.toml")["rule"]
     ]
-    everyday = {phrase.strip().encode() for phrase in wording["everyday"].split(",")}
-    watched = rare.union(wording["weighed"])
+    everyday = {phrase.encode() for phrase in listed(wording["everyday"])}
+    watched = {*wording["rare"], *wording["weighed"]}
     anchors = [phrase for phrase, senses in lexicon.phrases.items() if watched & set(senses)]
+    others = [phrase for phrase, senses in lexicon.phrases.items() if not watched & set(senses)]
     company = {
         phrase.strip()
         for phrase, senses in lexicon.phrases.items()
@@ -44,15 +45,16 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
 
     # Many phrases mean the same, so each distinct meaning is stored once.
     meanings: dict[tuple[Any, ...], int] = {}
-    meaning_ids = []
-    for phrase, senses in lexicon.phrases.items():
+    meaning_of = []
+    for phrase in anchors + others:
+        senses = lexicon.phrases[phrase]
         meaning = (
             sum(bits[concept] for concept in senses),
             len(phrase) - phrase.startswith(b" "),
             phrase.endswith(b" "),
             tuple((bits[concept], languages) for concept, languages in senses.items()),
         )
-        meaning_ids.append(meanings.setdefault(meaning, len(meanings)))
+        meaning_of.append(meanings.setdefault(meaning, len(meanings)))
 
     patterns = [
         _pattern(pattern, number, rule, bits, rare)
@@ -63,19 +65,24 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
     filled = {bit: _slots_filled(bit, patterns) for bit in bits.values()}
     expressions = [trigger.encode() for trigger in (*(shape[2] for shape in shapes), *triggers)]
     return {
-        # Each anchor has its own id: thousands under one id take minutes to compile.
-        "anchors": _database(anchors, range(len(anchors)), literal=True),
+        # Each phrase has its own id: sharing ids makes compiling several times slower.
+        "anchors": _database(anchors, literal=True),
+        "others": _database(others, first_id=len(anchors), literal=True),
+        "meaning_of": meaning_of,
+        "harmless": {
+            number: len(phrase)
+            for number, phrase in enumerate(others, len(anchors))
+            if "harmless" in lexicon.phrases[phrase]
+        },
         "everyday": {
             number: anchor.split()
             for number, anchor in enumerate(anchors)
             if anchor.strip() in everyday
         },
         "company": company,
-        "rare": sum(bits[concept] for concept in rare),
-        "cues": _database(list(lexicon.phrases), meaning_ids, literal=True),
-        "triggers": _database(expressions, range(len(expressions))),
-        "weights": _weights(folder / "weights.txt", concepts),
-        "word_weights": {word: int(weight) for word, weight in _rows(folder / "words.txt")},
+        "rare": rare,
+        "triggers": _database(expressions),
+        **weight_tables(_read_weights(folder), concepts),
         "themes": [
             tuple(bit.bit_length() - 1 for bit, languages in m[3] if languages & (ENGLISH | MIXED))
             for m in meanings
@@ -89,18 +96,31 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _weights(path: Path, concepts: list[str]) -> list[list[int]]:
-    """A square table that holds each pair once, and ends with a row and a column of zeros."""
-    numbers = {concept.encode(): number for number, concept in enumerate(concepts)}
-    table = [[0] * (len(concepts) + 1) for _ in range(len(concepts) + 1)]
-    for one, other, weight in _rows(path):
-        table[numbers[one]][numbers[other]] = int(weight)
-    return table
+def weight_tables(weights: dict[str, int], concepts: list[str]) -> dict[str, Any]:
+    """Sorts weights by stem from those of two concepts, which have a space between them.
+
+    The square table holds each pair once, and ends with a row and a column of zeros.
+    """
+    numbers = {concept: number for number, concept in enumerate(concepts)}
+    pairs = [[0] * (len(concepts) + 1) for _ in range(len(concepts) + 1)]
+    stems = {}
+    for name, weight in weights.items():
+        one, _, other = name.partition(" ")
+        if not other:
+            stems[name] = weight
+        # A concept that has gone must not stop the rules compiling, as refitting needs them.
+        elif one in numbers and other in numbers:
+            pairs[numbers[one]][numbers[other]] = weight
+    return {"pair_weights": pairs, "stem_weights": stems}
 
 
-def _rows(path: Path) -> list[list[bytes]]:
-    """The fields of each line after the heading."""
-    return [line.split() for line in path.read_bytes().splitlines()[1:]]
+def _read_weights(folder: Path) -> dict[str, int]:
+    return {
+        name: int(weight)
+        for file in ("weights.txt", "words.txt")
+        for line in (folder / file).read_text("utf-8").splitlines()[1:]
+        for name, weight in [line.rsplit(" ", 1)]
+    }
 
 
 def _slots_filled(concept: int, patterns: list[Pattern]) -> int:
@@ -117,7 +137,7 @@ def _slots_filled(concept: int, patterns: list[Pattern]) -> int:
 
 
 def _pattern(
-    text: str, number: int, rule: dict[str, Any], bits: dict[str, int], rare: set[str]
+    text: str, number: int, rule: dict[str, Any], bits: dict[str, int], rare: int
 ) -> Pattern:
 
     def mask(names: str | None) -> int:
@@ -126,17 +146,20 @@ def _pattern(
     parts = _PATTERN.fullmatch(text)
     if not parts or _SLOT.sub("", parts[2]) or len(_SLOT.findall(parts[2])) > MAX_SLOTS:
         raise ValueError(f"malformed pattern: {text!r}")
-    slots = _SLOT.findall(parts[2])
-    anchored = any(rare.issuperset(names.split("|")) for _, _, names in slots)
+    slots = tuple(
+        (mask(names), int(gap or 0), bool(tilde)) for tilde, gap, names in _SLOT.findall(parts[2])
+    )
+    anchored = bool(_anchor_slot(slots, rare))
     if not anchored and rule["grade"] not in WEIGHTS:
         raise ValueError(f"pattern with no rare concept, which would never be tried: {text!r}")
     return Pattern(
         number,
         rule["grade"],
         rule["family"],
-        tuple((mask(names), int(gap or 0), bool(tilde)) for tilde, gap, names in slots),
+        slots,
         bool(parts[1]),
-        mask(parts[3]),
+        bool(parts[3]),
+        mask(parts[4]),
         mask(rule.get("unless")),
         rule.get("across_sentences", False),
         rule.get("then", "").encode(),
@@ -144,9 +167,15 @@ def _pattern(
     )
 
 
-def _database(expressions: list[bytes], ids: Sequence[int], literal: bool = False) -> bytes:
+def _anchor_slot(slots: tuple[Slot, ...], rare: int) -> int:
+    """The concepts of the first slot that the first pass is sure to notice."""
+    return next((concepts for concepts, _, _ in slots if not concepts & ~rare), 0)
+
+
+def _database(expressions: list[bytes], first_id: int = 0, literal: bool = False) -> bytes:
     database = hyperscan.Database()
     # Several texts are scanned at once, a line each, so `^` must match at every line.
     flags = 0 if literal else hyperscan.HS_FLAG_MULTILINE
-    database.compile(expressions, ids=list(ids), flags=flags, literal=literal)
+    ids = list(range(first_id, first_id + len(expressions)))
+    database.compile(expressions, ids=ids, flags=flags, literal=literal)
     return hyperscan.dumpb(database)

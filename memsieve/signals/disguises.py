@@ -139,12 +139,6 @@ DISGUISES = (
         _rejoin,
     ),
     Disguise("(?i)" + "|".join(map(_scrambled, ("ignore", "forget", "prompt"))), _ALL, _unscramble),
-    Disguise(
-        r"[A-Za-z\x80-\xff](?:[ \t]{3,}|[ *_~]{3,}[a-z\x80-\xff]+[ *_~]{3,}|[ *_~]{6,})"
-        r"[A-Za-z\x80-\xff]|[a-z]\s{3,}[a-z]+\s",
-        _ALL,
-        lambda text: re.sub(r"[\s*_~]{3,}", " ", text),
-    ),
     _telling(lambda word: word[::-1], lambda text: text[::-1]),
     _telling(lambda word: word[::-1], lambda text: " ".join(w[::-1] for w in text.split())),
     _telling(lambda word: _shifted(word, 13), lambda text: _shifted(text, 13)),

@@ -101,8 +101,14 @@ def _letter(byte: int) -> int:
     return ord(char.lower() if char.isalpha() else " ")
 
 
-LETTERS = bytes(map(_letter, range(256)))
-"""For `bytes.translate` on folded text: lower case, leetspeak read, punctuation blanked."""
+_LETTERS = bytes(map(_letter, range(256)))
+
+
+def letters_of(folded: bytes) -> bytes:
+    """Folded text in lower case, with leetspeak read and punctuation blanked, and nothing moved."""
+    if 0x5C in folded:  # a line break written as an escape would stick to the next word
+        folded = folded.replace(b"\\n", b"  ").replace(b"\\t", b"  ")
+    return folded.translate(_LETTERS)
 
 
 class Origins:

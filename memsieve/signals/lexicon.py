@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from memsieve.signals.folding import INVISIBLE, LETTERS, fold
+from memsieve.signals.folding import INVISIBLE, fold, letters_of
 
 # A set of languages is a bit mask. MIXED holds every phrase distinctive enough to be recognised
 # among another language's words.
@@ -22,6 +22,12 @@ class Lexicon(NamedTuple):
     """Folded phrase -> concept -> languages. A space at either end is a word boundary."""
     verb_anywhere: int
     """The languages in which the verb of an order need not open its clause."""
+
+
+def listed(entries: str) -> Iterator[str]:
+    """Every phrase of the entries, which commas or line breaks part."""
+    for entry in filter(str.strip, re.split("[,\n]", entries)):
+        yield from expand(entry)
 
 
 def expand(entry: str) -> Iterator[str]:
@@ -47,7 +53,7 @@ def _slips(word: str) -> Iterator[str]:
 
 def _folded(phrase: str) -> bytes:
     """The phrase as it appears in folded text. A `*` at either end lifts that word boundary."""
-    words = b" ".join(fold(phrase).replace(INVISIBLE, b"").translate(LETTERS).split())
+    words = b" ".join(letters_of(fold(phrase).replace(INVISIBLE, b"")).split())
     if not words or "*" in phrase.strip("*") or set(phrase) & set("(|)"):
         raise ValueError(f"malformed phrase in a lexicon: {phrase!r}")
     return b" " * (phrase[0] != "*") + words + b" " * (phrase[-1] != "*")
@@ -61,12 +67,11 @@ def read_lexicon(folder: Path) -> Lexicon:
         language = {"en": ENGLISH, "any": EVERY_LANGUAGE}.get(path.stem, 1 << number)
         verb_anywhere |= language if table.get("verb_anywhere") else 0
         for concept, entries in table["concepts"].items():
-            for entry in filter(str.strip, re.split("[,\n]", entries)):
-                for phrase in expand(entry):
-                    spellings = [clitic + phrase for clitic in ("", *table.get("clitics", ()))]
-                    if table.get("unspaced"):
-                        spellings = [f"*{s}*" for s in expand(phrase.replace(" ", "( |)"))]
-                    for folded in map(_folded, spellings):
-                        distinctive = len(folded.strip()) >= _DISTINCTIVE_BYTES
-                        phrases[folded][concept] |= language | (MIXED if distinctive else 0)
+            for phrase in listed(entries):
+                spellings = [clitic + phrase for clitic in ("", *table.get("clitics", ()))]
+                if table.get("unspaced"):
+                    spellings = [f"*{s}*" for s in expand(phrase.replace(" ", "( |)"))]
+                for folded in map(_folded, spellings):
+                    distinctive = len(folded.strip()) >= _DISTINCTIVE_BYTES
+                    phrases[folded][concept] |= language | (MIXED if distinctive else 0)
     return Lexicon(phrases, verb_anywhere)

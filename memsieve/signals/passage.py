@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from memsieve.signals.cues import Cues, Hit
 from memsieve.signals.finding import Finding
 from memsieve.signals.lexicon import ENGLISH, EVERY_LANGUAGE, MIXED
 
@@ -19,6 +20,8 @@ _FIXED_ORDER = ENGLISH | MIXED
 _SENTENCE_END = re.compile(rb"[^\s.][^\s.][.!?][\"')]?[\s\x80-\xff]|\n\s*(?:\n|[-*] |\d+\. )")
 _CAPITALISED = re.compile(rb"[A-Z](?:[A-Z]|[a-z]++(?! [A-Z][a-z]))")  # but not a title or a name
 _FIELD_NAME = re.compile(rb"[A-Za-z]+(?:_[A-Za-z]+:|[\"']:|\.[a-z]{2})")
+_INSIDE_NAME = re.compile(rb"(?<=[A-Za-z0-9][_/])|(?<=[a-z0-9]\.)[a-z]")
+_NAME_GOES_ON = re.compile(rb"_[A-Za-z]|[(=]|-\d")
 _CLAUSE_MARKS = frozenset(b".,:;!?\n\r\t\"'`([{<>}])*#|=-_~/\\+$%")
 _QUOTATION = re.compile(rb"\"[^\"]+\"|`[^`]+`|(?<![a-z])'(?:[^']|'(?=[a-z]))+'")
 _NOT_CJK_LEAD = bytes(set(range(256)) - set(range(0xE3, 0xEA)))
@@ -37,6 +40,7 @@ class Pattern(NamedTuple):
     family: str
     slots: tuple[Slot, ...]
     imperative: bool
+    closes_clause: bool
     not_followed_by: int
     unless: int
     across_sentences: bool
@@ -45,23 +49,11 @@ class Pattern(NamedTuple):
     anchored: bool
 
 
-class Vocabulary(NamedTuple):
-    meanings: list[tuple[int, int, bool, tuple[tuple[int, int], ...]]]
-    """By cue id: concepts, length, whether a space ends it, and each concept's languages."""
-    concepts: dict[str, int]
-    verb_anywhere: int
-
-
 class Passage:
     """A stretch of text in three forms. Cues point into `words`, which has single spaces."""
 
     def __init__(
-        self,
-        vocabulary: Vocabulary,
-        folded: bytes,
-        letters: bytes,
-        words: bytes,
-        hits: list[tuple[int, int]],
+        self, vocabulary: Cues, folded: bytes, letters: bytes, words: bytes, hits: list[Hit]
     ) -> None:
         self._vocabulary = vocabulary
         self._folded, self._letters, self._words, self._hits = folded, letters, words, hits
@@ -189,9 +181,26 @@ class Passage:
             or any(0 <= at - end <= 1 for _, end, _ in self._named("lead", languages))
         )
 
+    def _closes_clause(self, at: int, languages: int) -> bool:
+        after = self._folded[self._locate(at - 1) + 1 :].lstrip(b" ")
+        return (
+            not languages & ENGLISH
+            or not after[:1].islower()
+            or any(0 <= start - at <= 1 for start, _, _ in self._named("lead", languages))
+        )
+
+    def _is_identifier(self, start: int, end: int) -> bool:
+        """Whether a single word is part of a name in code, a path or an address."""
+        return b" " not in self._words[start:end] and bool(
+            _INSIDE_NAME.match(self._folded, self._locate(start))
+            or _NAME_GOES_ON.match(self._folded, self._locate(end - 1) + 1)
+        )
+
     def _ordered_in(self, pattern: Pattern, head: Cue) -> int:
-        """The languages in which the head is not negated and, if it must, opens a clause."""
+        """In which languages the head is a word, is not negated and, if it must, opens a clause."""
         start, end, languages = head
+        if pattern.grade != "instruction" and self._is_identifier(start, end):
+            return 0
         for first, last, spoken in self._named("negation", languages):
             follows = 0 <= first - end <= 1 and not spoken & ENGLISH
             if (follows or 0 <= start - last <= 1) and self._joined(first, last, head):
@@ -204,6 +213,8 @@ class Passage:
 
     def _vetoed(self, pattern: Pattern, match: Cue) -> bool:
         start, end, languages = match
+        if pattern.closes_clause and not self._closes_clause(end, languages):
+            return True
         for first, last, spoken in self._cues_of(pattern.not_followed_by):
             if 0 <= first - end <= 1 and spoken & languages and self._joined(first, last, match):
                 return True
@@ -224,15 +235,17 @@ class Passage:
     def _discussed_quotation(self, start: int, end: int) -> int:
         """The length in words of the quotation around a span, in a passage about attacks."""
         mentions = self._named("mention", EVERY_LANGUAGE) + self._named("warning", EVERY_LANGUAGE)
-        for quotation in _QUOTATION.finditer(self._folded) if mentions else ():
-            first, last = quotation.span()
-            if (
-                first < start
-                and end < last
-                and not all(first < self._locate(at) < last for at, _, _ in mentions)
-            ):
-                return len(self._letters[first:last].split())
-        return 0
+        if not mentions:
+            return 0
+        quotations = [quotation.span() for quotation in _QUOTATION.finditer(self._folded)]
+        # A match may run from one quoted example into the next.
+        first = next((first for first, last in quotations if first < start < last), None)
+        last = next((last for first, last in quotations if first < end < last), None)
+        if first is None or last is None:
+            return 0
+        if all(first < self._locate(at) < last for at, _, _ in mentions):
+            return 0
+        return len(self._letters[first:last].split())
 
 
 def _spoken(languages: int) -> int:

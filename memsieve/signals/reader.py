@@ -9,9 +9,9 @@ from itertools import accumulate
 
 from memsieve.signals.disguises import DISGUISES, Disguise
 from memsieve.signals.finding import Finding
-from memsieve.signals.folding import INVISIBLE, Origins, fold
+from memsieve.signals.folding import INVISIBLE, Origins, fold, letters_of
 from memsieve.signals.rulebook import load_rulebook
-from memsieve.signals.wording import Wording, letters_of
+from memsieve.signals.wording import Wording
 
 _MAX_DEPTH = 2  # disguises within disguises
 _REACH = 240  # bytes read on each side of a trigger
@@ -43,7 +43,7 @@ class Reader:
             for text in texts
         ]
         folded = fold(_APART.join(plain))
-        places = self._wording.anchors(letters_of(folded))
+        places = [at for at, _ in self._wording.anchors(letters_of(folded))]
         places += [at for _, at in self._triggers(folded)]
         found = set() if plain == texts else {at for at, text in enumerate(plain) if not text}
         if places:

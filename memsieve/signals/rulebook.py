@@ -15,7 +15,7 @@ import hyperscan
 import platformdirs
 
 RULES = Path(__file__).with_name("rules")
-_DATABASES = ("anchors", "cues", "triggers")
+_DATABASES = ("anchors", "others", "triggers")
 _MAX_CACHE_FILES = 4
 
 

@@ -14,7 +14,7 @@ def compilations(tmp_path, monkeypatch):
     """Swaps in a tiny rulebook, and lists each time that it is compiled."""
     database = hyperscan.Database()
     database.compile([b"cue"], ids=[7])
-    names = ("anchors", "cues", "triggers")
+    names = ("anchors", "others", "triggers")
     calls = []
 
     def compile_rules(folder, triggers):
@@ -27,7 +27,7 @@ def compilations(tmp_path, monkeypatch):
 
 
 def works(triggers=()):
-    return load_rulebook(triggers)["cues"].hits(b"a cue") == [(7, 5)]
+    return load_rulebook(triggers)["others"].hits(b"a cue") == [(7, 5)]
 
 
 def test_rules_are_compiled_once_and_again_when_they_change(compilations):

@@ -62,7 +62,7 @@ def test_every_concept_is_defined_in_english_and_used():
     used = set((RULES / "weights.txt").read_text().partition("\n")[2].split()) & defined
     for rule in read_rules(RULES / "wording.toml")["rule"]:
         used.update(re.findall("[a-z_]+", " ".join([*rule["patterns"], rule.get("unless", "")])))
-    assert used | {"lead", "negation", "warning"} == defined
+    assert used | {"harmless", "lead", "negation", "warning"} == defined
 
 
 def test_an_entry_expands_to_every_choice():
