@@ -173,4 +173,8 @@ def revises(one: str, other: str, text: str, other_text: str) -> bool:
         return same
     if max(own[-1] - own[0], abs(len(words) - len(others))) >= _STRETCH:
         return False
-    return 2 * len(own) < len(words) and (short or same or all(words[at].istitle() for at in own))
+    if short:
+        return 2 * len(own) < len(words)
+    unbroken = own[-1] - own[0] < len(own)
+    numbered = known.term_of(words[own[0] - 1]) in known.LABELS  # another ticket
+    return unbroken and not numbered and (same or all(words[at].istitle() for at in own))
