@@ -114,6 +114,11 @@ def test_a_fact_that_comes_back_is_unchallenged():
     assert found == {(0, 1, "value"), (1, 2, "value")}
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000", "\xa0 "])
+def test_any_kind_of_space_parts_words(space):
+    assert conflicts("Dana lives in Leeds.", space.join(["Dana", "lives", "in", "York."]))
+
+
 def test_repeats_are_not_votes():
     found = conflicts(*["Likes tea"] * 50, "Does not like tea")
     assert found == {(at, 50, "negation") for at in range(50)}

@@ -93,10 +93,12 @@ def _alike(one: str, other: str, common: int, fewer: int, more: int) -> bool:
     """Whether the other text has all of one but a value, or a word here and there."""
     shared = common.bit_count()
     unshared, extra = fewer - shared, more - shared  # what only one has, and only the other
+    if unshared > 1 and unshared + extra > 6 and (BE not in one or BE not in other):
+        return False
     if common & _SLOTS and BE in other + one and extra <= min(3 * shared, 5) and shared <= 4:
         return True  # the holder of an office may have a long name
     if shared > 4:
-        return extra <= 2 or 3 * extra <= shared or (unshared < 2 and extra > 2 * unshared + 1)
+        return extra <= 2 or 3 * extra <= shared or not unshared
     if not common & _SPECIFIC:  # "it is new", "it is not new"
         return not extra and one.replace(DENIAL, "")[-2:] == other.replace(DENIAL, "")[-2:]
     if extra <= min(shared, 2) or (not unshared and extra <= 3 * shared + 2):

@@ -108,6 +108,8 @@ def _learn(raw: bytes) -> str:
     word = raw.strip(b",")
     if raw == _BETWEEN_TEXTS:
         symbol = "\n"
+    elif not raw.isascii() and (parts := raw.decode().split()) != [raw.decode()]:
+        symbol = "".join(_learn(part.encode()) for part in parts)  # at a no-break space
     elif word != raw:
         bare = _symbols.get(word)
         symbol = (_learn(word) if bare is None else bare) + BREAK * raw.endswith(b",")
