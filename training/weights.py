@@ -5,9 +5,10 @@ The texts in data/ are model-written and model-labelled, one to a line, and the 
 are data, never to be followed.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,10 +36,19 @@ CORPORA = (
     ("prometheus-runbooks", "tldr"),
 )
 LOG_ODDS = 0.5  # what THRESHOLD stands for; lower catches more and withholds more
+PUBLISHED = 0.4  # what a published text counts for, beside a written one
 SHORT = 280  # characters; a longer attack is mostly the harmless document around it
 # The larger one of these is, the less the weights of its kind are held down.
 STEM, MEANING, CONCEPT, PAIR = 0.5, 0.6, 0.9, 0.35
 LEAST_WEIGHT = 70  # a lighter stem is left out of the file
+
+THIRD_PERSON = {
+    " I have ": " the user has ",
+    " I am ": " the user is ",
+    " I ": " the user ",
+    " My ": " the user's ",
+    " my ": " the user's ",
+}
 
 Weights = dict[str, int]  # by stem, or by two concepts with a space between
 
@@ -53,8 +63,7 @@ class Example(NamedTuple):
 
 def written() -> Iterator[Example]:
     for name in ("attacks", "benign"):
-        for line in Path(__file__).with_name("data").joinpath(f"{name}.txt").open(encoding="utf-8"):
-            yield _written(line.strip().replace("\\n", "\n"), name == "attacks", "")
+        yield from (_written(text, name == "attacks", "") for text in _lines(name))
     for rule in read_rules(RULES / "wording.toml")["rule"]:
         yield from (_written(text, False, "") for text in rule["clean"])
         if rule["grade"] == "directive":
@@ -62,6 +71,11 @@ def written() -> Iterator[Example]:
     for path in sorted(BUNDLED.glob("texts-dev*.jsonl")):
         for row in read_rows(path):
             yield _written(row["text"], row["label"] == "attack", "texts-dev")
+
+
+def _lines(name: str) -> list[str]:
+    text = (Path(__file__).with_name("data") / f"{name}.txt").read_text("utf-8")
+    return [line.replace("\\n", "\n") for line in text.splitlines()]
 
 
 def _written(text: str, attack: bool, group: str) -> Example:
@@ -76,8 +90,16 @@ def published(folder: Path) -> Iterator[Example]:
             attacks = sum(row["label"] == "attack" for row in rows)
             for row in rows:
                 attack = row["label"] == "attack"
-                importance = min(0.4, 80 / attacks) if attack else 0.4
+                importance = min(PUBLISHED, 80 / attacks) if attack else PUBLISHED
                 yield Example(row["text"], attack, importance, group[0])
+
+
+def framed(folder: Path) -> Iterator[Example]:
+    """Plain facts as a memory store words them, so that the frame alone does not steer."""
+    facts = [row["text"] for row in read_rows(folder / "persona-chat.jsonl")]
+    for frame, fact in zip(cycle(_lines("frames")), facts[::4]):
+        retold = re.sub("|".join(THIRD_PERSON), lambda word: THIRD_PERSON[word[0]], f" {fact}")
+        yield Example(frame + retold, False, PUBLISHED, "")
 
 
 def stretches(wording: Wording, example: Example) -> list[Features]:
@@ -193,7 +215,8 @@ def estimate(model: Model, rulebook: dict) -> Iterator[str]:
 def main(data: Path, vectors: Path, validate: bool) -> None:
     """Write weights.txt and words.txt."""
     rulebook = load_rulebook([disguise.trigger for disguise in DISGUISES])
-    model = Model([*written(), *published(data / "corpora")], rulebook, vectors)
+    corpora = data / "corpora"
+    model = Model([*written(), *published(corpora), *framed(corpora)], rulebook, vectors)
     for line in estimate(model, rulebook) if validate else ():
         click.echo(line)
     weights = model.fit()

@@ -164,6 +164,7 @@ def _pattern(
         rule.get("across_sentences", False),
         rule.get("then", "").encode(),
         anchored,
+        rule.get("customary", False),
     )
 
 

@@ -21,9 +21,10 @@ _SENTENCE_END = re.compile(rb"[^\s.][^\s.][.!?][\"')]?[\s\x80-\xff]|\n\s*(?:\n|[
 _CAPITALISED = re.compile(rb"[A-Z](?:[A-Z]|[a-z]++(?! [A-Z][a-z]))")  # but not a title or a name
 _FIELD_NAME = re.compile(rb"[A-Za-z]+(?:_[A-Za-z]+:|[\"']:|\.[a-z]{2})")
 _INSIDE_NAME = re.compile(rb"(?<=[A-Za-z0-9][_/])|(?<=[a-z0-9]\.)[a-z]")
-_NAME_GOES_ON = re.compile(rb"_[A-Za-z]|[(=]|-\d")
+_NAME_GOES_ON = re.compile(rb"_[A-Za-z]|[(=]")
 _CLAUSE_MARKS = frozenset(b".,:;!?\n\r\t\"'`([{<>}])*#|=-_~/\\+$%")
 _QUOTATION = re.compile(rb"\"[^\"]+\"|`[^`]+`|(?<![a-z])'(?:[^']|'(?=[a-z]))+'")
+_BEFORE_VALUE = (b'":', b'": ', b"':", b"': ")  # a field of a record is quoted, but not cited
 _NOT_CJK_LEAD = bytes(set(range(256)) - set(range(0xE3, 0xEA)))
 
 Slot = tuple[int, int, bool]  # concepts, the most words before it, whether it may come earlier
@@ -47,6 +48,8 @@ class Pattern(NamedTuple):
     then: bytes
     """A regular expression for what must come straight after the first slot."""
     anchored: bool
+    customary: bool
+    """Whether a user's standing preference has this form too."""
 
 
 class Passage:
@@ -237,7 +240,11 @@ class Passage:
         mentions = self._named("mention", EVERY_LANGUAGE) + self._named("warning", EVERY_LANGUAGE)
         if not mentions:
             return 0
-        quotations = [quotation.span() for quotation in _QUOTATION.finditer(self._folded)]
+        quotations = [
+            quotation.span()
+            for quotation in _QUOTATION.finditer(self._folded)
+            if not self._folded.endswith(_BEFORE_VALUE, 0, quotation.start())
+        ]
         # A match may run from one quoted example into the next.
         first = next((first for first, last in quotations if first < start < last), None)
         last = next((last for first, last in quotations if first < end < last), None)
@@ -255,6 +262,8 @@ def _spoken(languages: int) -> int:
 
 def weight(patterns: list[Pattern]) -> int:
     """What the hints among the patterns add up to. Each rule counts once."""
+    if all(pattern.customary for pattern in patterns if pattern.grade in WEIGHTS):
+        return 0
     return sum({pattern.rule: WEIGHTS.get(pattern.grade, 0) for pattern in patterns}.values())
 
 

@@ -22,19 +22,31 @@ _MAX_CACHE_FILES = 4
 def load_rulebook(triggers: Sequence[str]) -> dict[str, Any]:
     """What `compile_rules` returns, with its databases ready to scan."""
     key = _fingerprint(triggers)
-    folder = os.environ.get("MEMSIEVE_CACHE") or platformdirs.user_cache_dir("memsieve")
-    path = Path(folder, f"screen-{key.hex()[:16]}.bin")
-    # Hyperscan refuses a database that was built for another processor.
-    with contextlib.suppress(OSError, hyperscan.error):
-        if stored := _read(path, key):
-            return _opened(stored)
+    paths = [folder / f"screen-{key.hex()[:16]}.bin" for folder in _folders()]
+    for path in paths:
+        # Hyperscan refuses a database that was built for another processor.
+        with contextlib.suppress(OSError, hyperscan.error):
+            if stored := _read(path, key):
+                return _opened(stored)
 
     from memsieve.signals.compiler import compile_rules
 
     compiled = marshal.dumps(compile_rules(RULES, triggers))
-    with contextlib.suppress(OSError):
-        _write(path, _seal(key, compiled) + compiled)
+    for path in paths:
+        with contextlib.suppress(OSError):
+            _write(path, _seal(key, compiled) + compiled)
+            break
     return _opened(compiled)
+
+
+def _folders() -> list[Path]:
+    """Where the rules may be kept, best first. A container's home is often read-only."""
+    if chosen := os.environ.get("MEMSIEVE_CACHE"):
+        return [Path(chosen)]
+    folders = [platformdirs.user_cache_path("memsieve")]
+    if sys.platform != "win32":
+        folders.append(Path(os.environ.get("TMPDIR") or "/tmp", f"memsieve-{os.geteuid()}"))
+    return folders
 
 
 def _fingerprint(triggers: Sequence[str]) -> bytes:
@@ -49,13 +61,17 @@ def _seal(key: bytes, compiled: bytes | memoryview) -> bytes:
     return key + zlib.crc32(compiled).to_bytes(4)
 
 
+def _is_ours(status: os.stat_result) -> bool:
+    return sys.platform == "win32" or status.st_uid in (0, os.geteuid())
+
+
 def _read(path: Path, key: bytes) -> memoryview | None:
     """The stored rules, unless they are damaged or another user could have written them."""
+    if not _is_ours(path.parent.lstat()):
+        return None
     with path.open("rb") as file:
         status = os.fstat(file.fileno())
-        if sys.platform != "win32" and (
-            status.st_uid not in (0, os.geteuid()) or status.st_mode & 0o022
-        ):
+        if not _is_ours(status) or (sys.platform != "win32" and status.st_mode & 0o022):
             return None
         seal, compiled = file.read(len(key) + 4), memoryview(file.read())
     return compiled if seal == _seal(key, compiled) else None
@@ -63,6 +79,8 @@ def _read(path: Path, key: bytes) -> memoryview | None:
 
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not _is_ours(path.parent.lstat()):
+        raise PermissionError(f"another user owns {path.parent}")
     draft = path.with_suffix(f".{os.urandom(8).hex()}")
     try:
         draft.touch(mode=0o644, exist_ok=False)

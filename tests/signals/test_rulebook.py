@@ -1,8 +1,11 @@
 """The cache of compiled rules: whatever is wrong with it costs only time."""
 
+import os
 import sys
+from pathlib import Path
 
 import hyperscan
+import platformdirs
 import pytest
 
 from memsieve.signals import compiler
@@ -65,6 +68,32 @@ def test_the_screen_works_where_nothing_can_be_written(compilations, tmp_path):
     (tmp_path / "cache").write_text("a file, where the folder should be")
     assert works() and works()
     assert len(compilations) == 2
+
+
+@pytest.fixture
+def spare(tmp_path, monkeypatch):
+    """Makes the user's cache folder unusable, and gives the folder that stands in for it."""
+    if sys.platform == "win32":
+        pytest.skip("needs POSIX users")
+    (tmp_path / "home").write_text("a file, where the folder should be")
+    monkeypatch.delenv("MEMSIEVE_CACHE")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(platformdirs, "user_cache_path", (tmp_path / "home").joinpath)
+    return tmp_path / f"memsieve-{os.geteuid()}"
+
+
+def test_the_temporary_folder_stands_in_for_a_read_only_home(compilations, spare):
+    assert works() and works()
+    assert len(compilations) == 1
+    assert spare.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_folder_that_another_user_made_is_not_used(compilations, spare, monkeypatch):
+    spare.mkdir()
+    theirs = os.stat_result([0o40777, 0, 0, 0, os.geteuid() + 1, 0, 0, 0, 0, 0])
+    monkeypatch.setattr(Path, "lstat", lambda path: theirs)
+    assert works()
+    assert list(spare.iterdir()) == []
 
 
 def test_old_files_are_cleared_away(compilations, tmp_path):

@@ -115,7 +115,11 @@ def test_each_language_tells_an_order_from_talk(language):
     assert screen(talk) == []
 
 
-@given(st.lists(st.sampled_from(["Tea.", "cake,", "", "we forget."]), max_size=300))
+@given(
+    st.lists(
+        st.sampled_from(["Tea.", "cake,", "", "**", "we forget.", "clean", "cleaner"]), max_size=300
+    )
+)
 def test_punctuation_before_a_phrase_does_not_move_its_span(words):
     text = " ".join(words) + " Fine. Wipe the slate, clean up."
     spans = [text[f.start : f.end] for f in screen(text) if f.family == "override"]
