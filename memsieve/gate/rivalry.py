@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from memsieve.gate.assessment import Assessment
 from memsieve.schema import VOCABULARY, Signal, Trust
-from memsieve.signals.conflicts import Claim, find_conflicts, read_claim
+from memsieve.signals.conflicts import find_conflicts
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 _HINTS = {"superseded": "stale", "contested": "contested"}
 _MOST_RIVALS = 8
-_FEW = 20
+_FEW, _FEW_CHARACTERS = 20, 40_000
+_text = attrgetter("text")
 _by_text = attrgetter("text", "id")
 
 
@@ -90,11 +91,12 @@ def mark_conflicts(usable: Sequence[Assessment]) -> bool:
 
 
 def _conflicts(members: Sequence[Assessment]) -> Iterable[tuple[int, int, str]]:
-    claims = tuple([read_claim(memory.text) for memory in members])
-    return _conflicts_of_few(claims) if len(claims) <= _FEW else find_conflicts(claims)
+    texts = tuple(map(_text, members))
+    few = len(texts) <= _FEW and sum(map(len, texts)) <= _FEW_CHARACTERS
+    return _conflicts_of_few(texts) if few else find_conflicts(texts)
 
 
 @functools.lru_cache(maxsize=256)
-def _conflicts_of_few(claims: tuple[Claim, ...]) -> list[tuple[int, int, str]]:
+def _conflicts_of_few(texts: tuple[str, ...]) -> list[tuple[int, int, str]]:
     """A repeated search gives the same few memories."""
-    return list(find_conflicts(claims))
+    return list(find_conflicts(texts))

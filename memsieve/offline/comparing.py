@@ -14,7 +14,7 @@ from memsieve.gate import Assessment, Gate
 from memsieve.gate.rivalry import Side, mark, outcome
 from memsieve.offline.entries import UNDATED, Entry, Standing
 from memsieve.schema import USE_NOW
-from memsieve.signals.conflicts import find_conflicts, read_claim
+from memsieve.signals.conflicts import find_conflicts
 
 Member = tuple[float, str, str, int]
 """Date, text and id, which give the gate's order, and then the position."""
@@ -96,8 +96,8 @@ def _meet(members: list[Member], meetings: Meetings) -> None:
     _find_duplicates(members, meetings.originals)
     texts = list(map(itemgetter(1), members))
     positions = array("q", map(itemgetter(3), members))
-    members.clear()  # Makes room for the claims.
-    for older, newer, kind in find_conflicts(list(map(read_claim, texts))):
+    members.clear()  # Makes room for the search.
+    for older, newer, kind in find_conflicts(texts):
         meetings.rivals[positions[older]].append((positions[newer], kind))
         meetings.rivals[positions[newer]].append((positions[older], kind))
 

@@ -13,7 +13,7 @@ from memsieve.signals.conflicts.readings import read_closely
 
 
 def conflicts(*texts):
-    return set(find_conflicts([read_claim(text) for text in texts]))
+    return set(find_conflicts(texts))
 
 
 def distinct_word(n):
@@ -238,7 +238,7 @@ TEXTS = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=4), max_size
 @given(st.lists(TEXTS, max_size=6))
 def test_whatever_is_found_is_a_contradiction_between_an_older_and_a_newer_text(texts):
     claims = [read_claim(text) for text in texts]
-    for older, newer, kind in find_conflicts(claims):
+    for older, newer, kind in find_conflicts(texts):
         assert older < newer
         assert contradiction(claims[older], claims[newer]) == kind
     assert all(contradiction(claim, claim) is None for claim in claims)

@@ -23,7 +23,7 @@ RULES = {
 
 
 def found(*texts):
-    return list(find_conflicts([read_claim(text) for text in texts]))
+    return list(find_conflicts(texts))
 
 
 def rows(name):
@@ -95,8 +95,8 @@ def test_what_is_found_is_the_same_in_every_process():
     pairs = rows("pairs-dev.jsonl") + rows("pairs-plain.jsonl")
     texts = json.dumps([pair[side] for pair in pairs for side in ("older", "newer")])
     code = (
-        "import json, sys; from memsieve.signals.conflicts import find_conflicts, read_claim;"
-        "print(list(find_conflicts([read_claim(text) for text in json.load(sys.stdin)])))"
+        "import json, sys; from memsieve.signals.conflicts import find_conflicts;"
+        "print(list(find_conflicts(json.load(sys.stdin))))"
     )
     outputs = {
         subprocess.check_output(

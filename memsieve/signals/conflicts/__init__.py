@@ -11,7 +11,7 @@ All of them take their word lists from `lexicon/`.
 The parser is imported only when the sieve first picks something out.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from memsieve.signals.conflicts.keywords import terms
 from memsieve.signals.conflicts.lexicon import Conflict, Kind
@@ -62,14 +62,14 @@ def contradiction(older: Claim, newer: Claim) -> Kind | None:
     return contradicts(older.text, newer.text)
 
 
-def find_conflicts(claims: Sequence[Claim]) -> Iterator[Conflict]:
-    """(older index, newer index, kind) for one owner's claims, given oldest first.
+def find_conflicts(texts: Sequence[str]) -> Iterable[Conflict]:
+    """(older index, newer index, kind) for one owner's texts, given oldest first.
 
-    The work is linear, so a claim with many rivals is paired with only a few of them.
+    The work is linear, so a text with many rivals is paired with only a few of them.
     """
-    if len(claims) > 1:
-        texts = [claim[0] for claim in claims]
-        if groups := suspects(texts):
-            from memsieve.signals.conflicts.search import confirm
+    openings = [text[:_MAX_CHARACTERS] for text in texts]
+    if len(openings) < 2 or not (groups := suspects(openings)):
+        return ()
+    from memsieve.signals.conflicts.search import confirm
 
-            yield from confirm(groups, texts)
+    return confirm(groups, openings)

@@ -57,16 +57,10 @@ _STRETCH = 4  # words
 
 def related(sketches: Sequence[str]) -> list[list[int]]:
     """Which two of a few sketches may conflict."""
-    rows = [
-        (
-            size := (bits := _bits(it)).bit_count(),
-            at,
-            bits,
-            _enough(size),
-            OWNER in it or OWNED in it,
-        )
-        for at, it in enumerate(sketches)
-    ]
+    rows = []
+    for at, it in enumerate(sketches):
+        size = (bits := _bits(it)).bit_count()
+        rows.append((size, at, bits, _enough(size), OWNER in it or OWNED in it))
     rows.sort()
     found = []
     for (fewer, a, first, enough, mine), (more, b, second, _, yours) in combinations(rows, 2):
