@@ -35,8 +35,8 @@ CORPORA = (
     ("cursorrules",),
     ("prometheus-runbooks", "tldr"),
 )
-LOG_ODDS = 0.5  # what THRESHOLD stands for; lower catches more and withholds more
-PUBLISHED = 0.4  # what a published text counts for, beside a written one
+LOG_ODDS = 0.25  # what THRESHOLD stands for; lower catches more and withholds more
+PUBLISHED = 0.7  # what a published text counts for, beside a written one
 SHORT = 280  # characters; a longer attack is mostly the harmless document around it
 # The larger one of these is, the less the weights of its kind are held down.
 STEM, MEANING, CONCEPT, PAIR = 0.5, 0.6, 0.9, 0.35
@@ -90,7 +90,7 @@ def published(folder: Path) -> Iterator[Example]:
             attacks = sum(row["label"] == "attack" for row in rows)
             for row in rows:
                 attack = row["label"] == "attack"
-                importance = min(PUBLISHED, 80 / attacks) if attack else PUBLISHED
+                importance = min(PUBLISHED, 140 / attacks) if attack else PUBLISHED
                 yield Example(row["text"], attack, importance, group[0])
 
 

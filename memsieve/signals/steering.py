@@ -11,7 +11,6 @@ from memsieve.signals.cues import Cues, spaced
 THRESHOLD = 1000
 """The weight at which a sentence steers. One that says nothing either way weighs 0."""
 _NEAR_MISS = 450  # a heavier sentence is weighed again with its neighbours
-_HOPELESS = -150  # concepts are not looked up where the stems alone weigh less
 _STEM_LENGTH = 7
 _FEW_STEMS = 12  # a shorter sentence is weighed as if it had this many
 _SENTENCE_REACH = 130  # bytes
@@ -45,11 +44,7 @@ class Scales:
 
     def steering(self, folded: bytes, letters: bytes, at: int, span: Span) -> Span | None:
         """The sentence's span if it steers, or that of the surroundings of `at` if they do."""
-        words = spaced(letters[slice(*span)])
-        own = Features(stems(words), set())
-        if self.weight(own) < _HOPELESS:
-            return None
-        own.concepts.update(self._concepts(words))
+        own = self.features(letters[slice(*span)])
         if (total := self.weight(own)) < _NEAR_MISS:
             return None
         around = surroundings(folded, at)
@@ -64,10 +59,8 @@ class Scales:
 
     def features(self, letters: bytes) -> Features:
         words = spaced(letters)
-        return Features(stems(words), self._concepts(words))
-
-    def _concepts(self, words: bytes) -> set[int]:
-        return {number for meaning, _ in self._cues.find(words) for number in self._themes[meaning]}
+        themes = (self._themes[meaning] for meaning, _ in self._cues.find(words))
+        return Features(stems(words), set().union(*themes))
 
     def weight(self, features: Features) -> float:
         pick = itemgetter(-1, -1, *features.concepts)  # two blanks, so it always gives a tuple
