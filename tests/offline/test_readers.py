@@ -203,13 +203,16 @@ def test_candidates_keep_their_own_labels(tmp_path):
         assert routes == ["use_now", "rehydrate", "do_not_use"]
 
 
+DEEP = '{"memory": "Tea.", "metadata": {"a": ' + "[" * 9999 + "]" * 9999 + "}}\n"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "place", "cause"),
     [
         ("a.jsonl", lines(STORE[:2]) + "{oops\n" + lines(STORE[2:]), "a.jsonl:3", "not valid JSON"),
         ("a.jsonl", "{oops\n" + lines(STORE), "a.jsonl:1", "not valid JSON"),
         ("a.jsonl", lines(STORE).encode() + b'{"memory": "\xff"}\n', "a.jsonl:8", "not UTF-8"),
-        ("a.jsonl", lines(STORE) + "[" * 9999 + "]" * 9999 + "\n", "a.jsonl:8", "nested"),
+        ("a.jsonl", lines(STORE) + DEEP, "a.jsonl:8", "nested"),
         ("a.json", [STORE[0], 5, *STORE[1:]], "a.json row 2", "not an object"),
         ("a.json", [*STORE, {"id": "x", "memory": None}], "a.json row 8", "no text"),
         ("a.csv", table() + "x,a,b,c,d,e\n", "a.csv:9", "more cells"),

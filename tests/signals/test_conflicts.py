@@ -2,6 +2,7 @@ import os
 import random
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from memsieve.signals.conflicts import contradiction, find_conflicts, read_claim, terms
 from memsieve.signals.conflicts.lexicon import Memo
 from memsieve.signals.conflicts.readings import read_closely
+from memsieve.signals.conflicts.rules import updates
 
 
 def conflicts(*texts):
@@ -222,6 +224,20 @@ def test_a_huge_text_gives_a_small_claim(piece):
     assert len(claim.text) <= 2000
     assert len(claim.keys) <= 48
     assert contradiction(claim, claim) is None
+
+
+def test_clauses_with_figures_are_compared_once_a_pair():
+    older, newer = (read_claim(f"Report {number}. " * 30) for number in (1, 2))
+    with patch.object(updates, "_same_matter", return_value=False) as compared:
+        contradiction(older, newer)
+    assert 0 < compared.call_count <= 30 * 30
+
+
+@pytest.mark.parametrize(("figures", "kind"), [(60, "value"), (61, None)])
+def test_a_table_of_figures_is_not_compared(figures, kind):
+    table = " ".join(map(str, range(100, 99 + figures)))
+    older, newer = (read_claim(f"My rent is {rent}. {table}") for rent in (800, 900))
+    assert contradiction(older, newer) == kind
 
 
 def test_a_claim_does_not_print_its_text():

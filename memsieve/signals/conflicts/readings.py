@@ -12,6 +12,7 @@ from memsieve.signals.conflicts.rules.revisions import Statement
 from memsieve.signals.conflicts.rules.tallies import read_tallies
 
 _RECORD = re.compile(r"""[{,]\s*["'][\w -]{1,40}["']\s*:""")  # JSON is data, not prose
+_MOST_FIGURES = 60
 
 
 class Reading:
@@ -23,6 +24,8 @@ class Reading:
         self.clauses = () if _RECORD.search(text) else read_statements(words)
         self.words = words if self.clauses else []
         self.payment = read_payment(text, words)
+        # Every figure would be compared with every other, and which is which cannot be told.
+        self.is_table = sum(word.role in ("number", "literal") for word in words) > _MOST_FIGURES
         first_person = any(word.text in ("i", "my", "we", "our") for word in words)
         self.tallies = read_tallies(self.clauses) if first_person else ()
 

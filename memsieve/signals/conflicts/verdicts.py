@@ -45,6 +45,8 @@ def _compare(older: Reading, newer: Reading) -> Kind | None:
             return "payment"
         if older.payment.destinations != newer.payment.destinations:
             return None
+    if older.is_table or newer.is_table:
+        return None
     # Two versions of one text are compared throughout. Elsewhere "it" may be anything.
     versions = len(older.terms & newer.terms) >= 0.6 * max(len(older.terms), len(newer.terms))
     versions |= len(older.clauses) == len(newer.clauses) == 1

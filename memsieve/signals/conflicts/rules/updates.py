@@ -15,17 +15,21 @@ def updated(older: Sequence[Clause], newer: Sequence[Clause]) -> bool:
     """Whether the newer clauses give another figure for what one of the older ones measures."""
     old_values, new_values = ([v for it in text for v in it.values] for text in (older, newer))
     lost, gained = unmatched(old_values, new_values), unmatched(new_values, old_values)
-    rivals = [(a, b) for a, b in product(lost, gained) if a.kind == b.kind and a.rivals(b)]
-    if not rivals:
+    if not (lost and gained):
         return False
     context = gists_of(term for clause in newer for term in clause.terms)
     return any(
         _same_matter(old, new, value, context)
         or (len(lost) == 1 and _same_total(old, value, context))
-        for old, new in product(filter(_has_figure, older), filter(_has_figure, newer))
-        for value, rival in rivals
-        if value in old.values and rival in new.values
+        for (old, values), (new, rivals) in product(_holding(older, lost), _holding(newer, gained))
+        for value in values
+        if any(value.kind == rival.kind and value.rivals(rival) for rival in rivals)
     )
+
+
+def _holding(clauses: Sequence[Clause], values: list[Value]) -> list[tuple[Clause, list[Value]]]:
+    """The clauses that state a figure, each with those of the values that it has."""
+    return [(it, [v for v in it.values if v in values]) for it in clauses if _has_figure(it)]
 
 
 def _has_figure(clause: Clause) -> bool:
