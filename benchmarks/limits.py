@@ -126,7 +126,7 @@ def measure() -> Iterator[Figure]:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 try:
                     outcomes.append(process.submit(attempt, name, size).result())
-                except (BrokenProcessPool, MemoryError):
+                except BrokenProcessPool, MemoryError:
                     outcomes.append((None, math.inf))
         words = {True: "taken", False: "refused", None: "killed"}
         detail = ", ".join(f"{words[taken]} in {seconds:.2f} s" for taken, seconds in outcomes)

@@ -46,5 +46,5 @@ class LedgerError(MemsieveError):
 
 class MissingExtraError(MemsieveError, ImportError):
     @classmethod
-    def naming(cls, extra: str) -> "MissingExtraError":
+    def naming(cls, extra: str) -> MissingExtraError:
         return cls(f'this needs the "{extra}" extra: in a checkout, run pip install ".[{extra}]"')

@@ -1,6 +1,7 @@
 """The shape of the package."""
 
 import ast
+import inspect
 import subprocess
 import sys
 from pathlib import Path
@@ -47,3 +48,12 @@ def test_the_core_imports_no_backend():
     extras = "mem0 chromadb zep_cloud zep_python langchain_core langgraph fastapi mcp psycopg dask"
     assert "memsieve.gate" in loaded
     assert set(loaded).isdisjoint([*extras.split(), "httpx", "numpy"])
+
+
+def test_every_public_signature_can_be_inspected():
+    public = [getattr(memsieve, name) for name in memsieve.__all__]
+    classes = [it for it in public if inspect.isclass(it)]
+    methods = [it for kind in classes for name, it in vars(kind).items() if name[0] != "_"]
+    functions = list(filter(inspect.isfunction, public + methods))
+    assert memsieve.govern in functions
+    assert all(map(inspect.signature, functions))

@@ -97,7 +97,7 @@ class ChromaAdapter(Adapter):
         try:
             for group in zip(*columns, strict=True) if _is_nested(result) else [columns]:
                 rows += _rows(names, group)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("the columns of this Chroma result differ in length") from None
         return rows
 

@@ -115,7 +115,7 @@ def _mapping(source: str) -> dict[str, Any]:
     try:
         events = yaml.parse(_NULL.sub(r"\1", quoted), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         documents = _collected(events, 0)
-    except (yaml.YAMLError, UnicodeError):
+    except yaml.YAMLError, UnicodeError:
         raise _NotYaml from None
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise _NotYaml

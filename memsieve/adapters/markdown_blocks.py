@@ -43,11 +43,11 @@ def blocks(body: str) -> Iterator[Block]:
 
 
 @functools.cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import blockquote
 
-    def unopened_quote(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+    def unopened_quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         """Reading inside quotes can take quadratic time. At its depth limit the parser does not."""
         level, first = state.level, len(state.tokens)
         state.level = _MAX_NESTING
@@ -65,7 +65,7 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
-def _within_limit(state: "StateBlock", *_: object) -> bool:
+def _within_limit(state: StateBlock, *_: object) -> bool:
     if len(state.tokens) > MAX_ITEMS * _TOKENS_AN_ITEM:
         raise InputError(f"it has more blocks than a list of {MAX_ITEMS:,} items")
     return False

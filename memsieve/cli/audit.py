@@ -108,7 +108,7 @@ def audit(
             writers.append(writer(stack.enter_context(_replacing(output))))
         page = html and stack.enter_context(_replacing(html))
 
-        def on_record(record: "Record") -> None:
+        def on_record(record: Record) -> None:
             for write in writers:
                 write(record)
             if update_baseline and record["fingerprint"]:

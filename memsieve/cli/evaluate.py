@@ -55,14 +55,14 @@ def outcomes(
     *,
     together: bool,
     policy: str,
-    trust: "Trust",
+    trust: Trust,
     as_of: datetime,
     text_column: str | None,
     id_column: str | None,
     owner_column: str | None,
     encoding: str | None,
-    dates: "DateOrder | None",
-) -> Iterator["Outcome"]:
+    dates: DateOrder | None,
+) -> Iterator[Outcome]:
     from memsieve.gate import Gate
     from memsieve.offline.cases import read_cases, run_cases
     from memsieve.offline.readers.files import FileReader
@@ -76,7 +76,7 @@ def outcomes(
         yield from run_cases(cases, gate, Shapes(columns, path), trust)
 
 
-def mistake_line(mistake: "Record") -> str:
+def mistake_line(mistake: Record) -> str:
     rule = f" by {mistake['expected_rule']}" if mistake["expected_rule"] else ""
     return printable(
         f"{mistake['where']}: expected {mistake['expected']}{rule}, "
@@ -84,7 +84,7 @@ def mistake_line(mistake: "Record") -> str:
     )
 
 
-def _lines(result: "Record") -> Iterator[str]:
+def _lines(result: Record) -> Iterator[str]:
     def shares(key: str, whole: int) -> str:
         parts = (result[side][key] for side in ("governed", "ungoverned"))
         cells = (f"{n:,} of {whole:,} ({n / whole:.1%})" if whole else "none" for n in parts)

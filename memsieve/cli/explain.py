@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.argument("text")
 @policy_option
 @trust_option
-def explain(text: str, policy: str, trust: "Trust") -> None:
+def explain(text: str, policy: str, trust: Trust) -> None:
     """Show the signals in TEXT and the rule that routes it. "-" reads standard input."""
     from memsieve.adapters.mem0 import MEM0
     from memsieve.gate import Gate

@@ -33,7 +33,7 @@ def keys() -> None:
     "--role", type=click.Choice(["agent", "reviewer"]), default="agent", show_default=True
 )
 @trust_option
-def add(path: str, owner: str, role: "Role", trust: "Trust") -> None:
+def add(path: str, owner: str, role: Role, trust: Trust) -> None:
     """Print a new key. It cannot be shown again."""
     from memsieve.service.keys import KeyFile
 

@@ -19,7 +19,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def open_ledger(location: str | None) -> "Ledger":
+def open_ledger(location: str | None) -> Ledger:
     """A ledger that exists. A mistyped path must not pass for an empty, sound one."""
     from memsieve.ledger import Ledger
 
@@ -49,7 +49,7 @@ def log(id: str | None, ledger: str | None, limit: int, as_json: bool) -> None:
             click.echo(printable(_line(entry)))
 
 
-def _line(entry: "Entry") -> str:
+def _line(entry: Entry) -> str:
     details = (
         f"{name}={'; '.join(map(str, value)) if isinstance(value, list) else value}"
         for name, value in sorted(entry.detail.items(), key=lambda it: it[0] == "reasons")
@@ -90,7 +90,7 @@ def verify(ledger: str | None, checkpoint: Path | None, export: Path | None) -> 
     click.echo(f"checkpoint {verification.checkpoint}")
 
 
-def _read_checkpoint(path: Path) -> "Checkpoint":
+def _read_checkpoint(path: Path) -> Checkpoint:
     from memsieve.ledger import Checkpoint
 
     with path.open("rb") as file:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @policy_option
 @trust_option
 def mcp(
-    folder: Path | None, owner: str | None, ledger: str | None, policy: str, trust: "Trust"
+    folder: Path | None, owner: str | None, ledger: str | None, policy: str, trust: Trust
 ) -> None:
     """Serve govern_memory, recall and remember to an assistant, over standard input and output."""
     with needing("mcp"):

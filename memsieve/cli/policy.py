@@ -120,11 +120,11 @@ def diff(
         click.echo(f"\n{len(found.changes) - show:,} more not shown; see --show or --json.")
 
 
-def _stated(rule: "Rule") -> dict[str, Any]:
+def _stated(rule: Rule) -> dict[str, Any]:
     return {key: value for key, value in asdict(rule).items() if value not in ((), None)}
 
 
-def _conditions(rule: "Rule") -> str:
+def _conditions(rule: Rule) -> str:
     conditions = [
         f"{key} = {' or '.join(value) if isinstance(value, tuple) else value}"
         for key, value in _stated(rule).items()

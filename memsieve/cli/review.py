@@ -35,7 +35,7 @@ def review(context: click.Context, ledger: str | None) -> None:
         context.invoke(list_items, ledger=ledger)
 
 
-def _open(ledger: str | None) -> "Review":
+def _open(ledger: str | None) -> Review:
     """`--ledger` may come before the subcommand or after it."""
     context = click.get_current_context()
     if context.parent and context.get_parameter_source("ledger") is not ParameterSource.COMMANDLINE:
@@ -50,7 +50,7 @@ def _open(ledger: str | None) -> "Review":
 @click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many.")
 @json_option
 def list_items(
-    ledger: str | None, kind: "ItemKind | None", limit: int, offset: int, as_json: bool
+    ledger: str | None, kind: ItemKind | None, limit: int, offset: int, as_json: bool
 ) -> None:
     """List what waits for a verdict."""
     items = _open(ledger).queue(kind, limit=limit + 1, offset=offset)
@@ -126,7 +126,7 @@ def settle(id: str, keep: str, ledger: str | None, reviewer: str) -> None:
     click.echo(f"settled {printable(id)}")
 
 
-def _where(item: "Item") -> str:
+def _where(item: Item) -> str:
     return " ".join([item.store, *(f"{name}={value}" for name, value in item.owner.items())])
 
 
@@ -134,7 +134,7 @@ def _field(name: str, value: object) -> None:
     click.echo(f"{name:<9}{printable(str(value))}")
 
 
-def _show_memory(memory: "Shown") -> None:
+def _show_memory(memory: Shown) -> None:
     known_as = "" if memory.id.startswith(memory.memory_id) else f" ({memory.memory_id})"
     _field("memory", memory.id + known_as)
     _field("status", memory.status)

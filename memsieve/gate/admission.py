@@ -48,9 +48,7 @@ class Admission:
         """One audit record a decision. They are JSON-serialisable and hold no memory's text."""
         return [{**decision.record(), "policy": self.policy} for decision in self.decisions]
 
-    def prompted(
-        self, context_mode: ContextMode | None, max_prompt_chars: int | None
-    ) -> "Admission":
+    def prompted(self, context_mode: ContextMode | None, max_prompt_chars: int | None) -> Admission:
         """The same decisions, with either of the gate's prompt options overridden."""
         if context_mode is None and max_prompt_chars is None:
             return self

@@ -57,7 +57,7 @@ class Assessment:
     signals: frozenset[Signal] = frozenset()
     notes: tuple[str, ...] = ()
     """Reasons beyond the rule's own. They never quote the memory."""
-    rivals: tuple["Assessment | str", ...] = ()
+    rivals: tuple[Assessment | str, ...] = ()
     """The memories that contradict it: candidates of this batch, or ids from the ledger."""
 
     # Set by routing.
@@ -71,7 +71,7 @@ class Assessment:
         """The operator's labels, which nothing in the memory can improve on."""
         self.labels = labels
 
-    def copy(self) -> "Assessment":
+    def copy(self) -> Assessment:
         twin = object.__new__(Assessment)
         twin.__dict__ = self.__dict__.copy()
         return twin

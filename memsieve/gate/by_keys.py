@@ -1,15 +1,13 @@
 """A store's rows mostly share their keys, so whatever follows from those is worked out once."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _MOST_ENTRIES = 1024
 _MOST_CHARACTERS = 2000
 
 
-class ByKeys(dict[tuple[Any, ...], T]):
+class ByKeys[T](dict[tuple[Any, ...], T]):
     def __init__(self, work_out: Callable[[tuple[Any, ...]], T]) -> None:
         self.work_out = work_out
 

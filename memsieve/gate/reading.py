@@ -181,7 +181,7 @@ class Reader:
 def _number(score: Any) -> float:
     try:
         return float(score)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("its score is not a number") from None
 
 

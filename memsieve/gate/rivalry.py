@@ -30,7 +30,7 @@ class Side(NamedTuple):
     """It has a source and no owner, so any date that it has may be a whole file's."""
 
     @classmethod
-    def of(cls, memory: Assessment) -> "Side":
+    def of(cls, memory: Assessment) -> Side:
         if memory.owner:
             return cls(memory.labels.trust, order(memory), False)
         return cls(memory.labels.trust, order(memory), not memory.dated, bool(memory.source))

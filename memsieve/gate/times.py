@@ -41,7 +41,7 @@ def _read_spelt_out(value: str, default_time: time) -> datetime:
         one = parser.parse(value, default=first, tzinfos=_offset)
         other = parser.parse(value, default=second, dayfirst=day_first, tzinfos=_offset)
         one.utcoffset()
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise ValueError("is not a date") from None
     if one != other:
         raise ValueError("is ambiguous or incomplete; write it as YYYY-MM-DD")

@@ -52,12 +52,12 @@ class Entry:
     entry_hash: str
 
     @classmethod
-    def read(cls, columns: Sequence[Any]) -> "Entry":
+    def read(cls, columns: Sequence[Any]) -> Entry:
         seq, own_hash, _, _, _, memory_id, action, at, detail = columns
         try:
             details = dict(json.loads(detail or "{}"))
             return cls(seq, datetime.fromisoformat(at), memory_id, action, details, own_hash)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise damaged() from None
 
 
@@ -71,7 +71,7 @@ class Checkpoint(NamedTuple):
         return f"{self.entries}:{self.entry_hash}"
 
     @classmethod
-    def read(cls, text: str) -> "Checkpoint":
+    def read(cls, text: str) -> Checkpoint:
         """By itself, or as `memsieve verify` and `memsieve copy` print it."""
         if not (match := re.fullmatch(_CHECKPOINT, text.strip().lower())):
             raise InputError("a checkpoint is a number of entries, a colon and 64 hex digits")

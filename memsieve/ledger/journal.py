@@ -70,7 +70,7 @@ class StoreJournal:
                     memory.written_at = datetime.fromisoformat(written_at)
                 if particulars and (others := _apply(memory, *json.loads(particulars))):
                     linked.append((memory, others))
-            except (ValueError, TypeError, AttributeError, KeyError):
+            except ValueError, TypeError, AttributeError, KeyError:
                 memory.flag("unreadable", str(damaged()))
         if linked:
             self._follow_links(linked, dict(zip(ids, batch, strict=True)), now)

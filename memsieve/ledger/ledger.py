@@ -68,7 +68,7 @@ class Ledger(Spaces):
             return Checkpoint(seq, entry_hash)
         return Checkpoint(0, chain.GENESIS)
 
-    def copy_to(self, target: "Ledger") -> Checkpoint:
+    def copy_to(self, target: Ledger) -> Checkpoint:
         """Copy everything into an empty ledger, all or nothing, if the copy verifies."""
         with self._book.database.snapshot() as source, target._book.database.writing() as copy:
             if copy.query(sql.HEAD):

@@ -79,7 +79,7 @@ class PostgreSQL(Database):
     def __init__(self, url: str) -> None:
         try:
             stated = conninfo_to_dict(url)
-        except (psycopg.Error, UnicodeError):  # Its message quotes the URL.
+        except psycopg.Error, UnicodeError:  # Its message quotes the URL.
             raise LedgerError("the ledger's postgresql:// URL cannot be read") from None
         host, port, name = (str(stated.get(part, "")) for part in ("host", "port", "dbname"))
         # An unescaped "@" or "/" spills the password into the parts that errors show.

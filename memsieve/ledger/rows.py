@@ -206,7 +206,7 @@ def read_row(columns: Sequence[Any]) -> Row:
             delivery,
         )
         rest = (read_standing(standing), json.loads(links) if links else {}, content, filed)
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise damaged() from None
     fields: list[Any] = [*columns[1:14], *rest, columns[0], columns[:-1]]
     return Row(*fields)

@@ -29,7 +29,7 @@ class Standing:
     reasons: tuple[str, ...]
 
     @classmethod
-    def of(cls, memory: Assessment, origin: Origin) -> "Standing":
+    def of(cls, memory: Assessment, origin: Origin) -> Standing:
         rule = memory.rule
         return cls(
             origin,
@@ -54,7 +54,7 @@ class Detail:
     memory_id: str | None = None
     """For an entry of a Mem0 history, the memory that it is a version of."""
     duplicate_of: str | None = None
-    rivals: Sequence["Entry"] = ()
+    rivals: Sequence[Entry] = ()
 
 
 class Entry(NamedTuple):
@@ -80,7 +80,7 @@ class Entry(NamedTuple):
             return None
         return EPOCH + timedelta(seconds=min(max(self.stamp, UNDATED), _LATEST))
 
-    def with_detail(self, **changes: object) -> "Entry":
+    def with_detail(self, **changes: object) -> Entry:
         return self._replace(detail=replace(self.detail or Detail(), **changes))  # type: ignore[arg-type]
 
     def revived(self) -> Assessment:

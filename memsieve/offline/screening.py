@@ -55,7 +55,7 @@ class Screened:
     columns: set[str] = field(default_factory=set)
     """The named columns that some row has."""
 
-    def add(self, later: "Screened") -> None:
+    def add(self, later: Screened) -> None:
         """Takes in all but its parcels."""
         self.pages += later.pages
         self.readable.update(later.readable)

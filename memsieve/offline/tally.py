@@ -74,7 +74,7 @@ class Tally:
         self.owners = Counter({key: n for key, n in self.owners.items() if key[0] in kept})
         self._keep_worst()
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         for name in ("rules", "owners", "sources", "kinds", "open", "sums"):
             getattr(self, name).update(getattr(other, name))
         self.worst += other.worst

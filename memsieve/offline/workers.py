@@ -7,11 +7,9 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from memsieve.errors import InputError, MemsieveError, MissingExtraError
-
-Result = TypeVar("Result")
 
 # An audit makes many objects and few cycles, so looking for those often is wasted time.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -25,7 +23,7 @@ class Workers:
     remote: bool = False
     """They cannot see our files."""
 
-    def map(
+    def map[Result](
         self, function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]
     ) -> Iterator[Result]:
         """Results in order. Unlike `Executor.map`, it reads only a few tasks ahead."""

@@ -70,7 +70,7 @@ class Rule:
             and (self.score_below is None or _below(memory.score, self.score_below))
         )
 
-    def covers_particulars(self, other: "Rule") -> bool:
+    def covers_particulars(self, other: Rule) -> bool:
         """Whether our particulars are sure to fit any memory that fits those of `other`."""
         return (
             (not self.backend or _covers(self.backend, other.backend))

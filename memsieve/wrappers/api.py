@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, Protocol, overload
 
 from memsieve.adapters import Adapter
 from memsieve.adapters.base import Description
@@ -29,8 +29,6 @@ from memsieve.wrappers.governor import Governor, Settings, find_governor, govern
 if TYPE_CHECKING:
     from memsieve.wrappers.markdown import Folder
 
-Client = TypeVar("Client")
-Options = ParamSpec("Options")
 
 # The package that a client's class comes from, and our module whose `backend_for` knows it.
 _MODULES = {
@@ -45,25 +43,23 @@ _MODULES = {
 }
 
 
-class _Govern(Protocol[Options]):
+class _Govern[**Options](Protocol):
     """For type checkers: a path gives a `Folder`, and any other client keeps its own type."""
 
     @overload
-    def __call__(
-        self, client: Path, /, *_: Options.args, **options: Options.kwargs
-    ) -> "Folder": ...
+    def __call__(self, client: Path, /, *_: Options.args, **options: Options.kwargs) -> Folder: ...
     @overload
-    def __call__(
+    def __call__[Client](
         self, client: Client, /, *_: Options.args, **options: Options.kwargs
     ) -> Client: ...
 
 
-def _overloaded(function: Callable[Concatenate[Any, Options], Any]) -> _Govern[Options]:
+def _overloaded[**Options](function: Callable[Concatenate[Any, Options], Any]) -> _Govern[Options]:
     return function
 
 
 @_overloaded
-def govern(
+def govern[Client](
     client: Client,
     *,
     policy: PolicySource = "standard",
@@ -142,7 +138,7 @@ def govern(
     return governed
 
 
-def unwrap(client: Client) -> Client:
+def unwrap[Client](client: Client) -> Client:
     """The bare client. Nothing that it does is governed."""
     bare: Client = getattr(client, "__wrapped__", governor_of(client).client)
     return bare

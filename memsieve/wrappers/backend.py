@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from memsieve.wrappers.governor import Governor
 
 Owner = Mapping[str, str]
-Handler = Callable[["Call"], Awaitable[Any]]
+type Handler = Callable[[Call], Awaitable[Any]]
 """Written once, as a coroutine. For a sync client it never really waits, and needs no loop."""
 
 
 class Method(NamedTuple):
     kind: Literal["read", "write", "opens", "neutral", "bypass", "part"]
     handler: Handler | None = None
-    table: Mapping[str, "Method"] | None = None
+    table: Mapping[str, Method] | None = None
 
 
 Table = Mapping[str, Method]
@@ -74,7 +74,7 @@ class Backend(ABC):
         """Whether the client's methods must be awaited."""
         return False
 
-    def wrap(self, governor: "Governor") -> Any:
+    def wrap(self, governor: Governor) -> Any:
         from memsieve.wrappers.proxy import Governed
 
         return Governed(governor.client, governor, self.table)
@@ -87,27 +87,27 @@ class Backend(ABC):
         """What `arecall` awaits, unless the client is async throughout."""
         return asyncio.to_thread(self.search, governed, query, *args, **options)
 
-    def named_owner(self, call: "Call") -> Allowed | None:
+    def named_owner(self, call: Call) -> Allowed | None:
         """The owner that the call's own arguments name."""
         return None
 
-    async def stored_as(self, session: "Session", owner: Owner) -> Owner:
+    async def stored_as(self, session: Session, owner: Owner) -> Owner:
         """The owner as rows name it, if the store has ids of its own for the caller's."""
         return owner
 
-    async def fetch(self, session: "Session", ids: Sequence[str]) -> Sequence[Any]:
+    async def fetch(self, session: Session, ids: Sequence[str]) -> Sequence[Any]:
         """The rows with these candidate ids, as a read gives them. Missing ones are left out."""
         raise self.cannot("fetch a memory by its id")
 
-    def scan(self, session: "Session", owner: Owner) -> AsyncIterator[Sequence[Any]]:
+    def scan(self, session: Session, owner: Owner) -> AsyncIterator[Sequence[Any]]:
         """Pages of every row of an owner, or of the whole store if `owner` is empty."""
         raise self.cannot("list its memories")
 
-    async def remove(self, session: "Session", owner: Owner, ids: Sequence[str]) -> None:
+    async def remove(self, session: Session, owner: Owner, ids: Sequence[str]) -> None:
         """Delete all of an owner's rows. `ids` are the ones that `scan` found."""
         raise self.cannot("delete its memories")
 
-    async def deliver(self, session: "Session", held: Held) -> Sequence[Any]:
+    async def deliver(self, session: Session, held: Held) -> Sequence[Any]:
         """Make an approved write, dated `held.held_at` if possible. Gives the rows it stored."""
         raise self.cannot("take a write")
 

@@ -3,23 +3,21 @@
 import asyncio
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from memsieve.adapters import Adapter
 from memsieve.gate import Admission, Assessment
 from memsieve.gate.ownership import Allowed
 from memsieve.wrappers.governor import Governor
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 listener: ContextVar[list[Admission] | None] = ContextVar("memsieve_listener", default=None)
 """Where `recall` collects the admission of the search that it makes."""
 
 
-def run_now(coroutine: Coroutine[Any, Any, T]) -> T:
+def run_now[T](coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine of a sync session. Nothing in one ever waits, so one step finishes it."""
     try:
         coroutine.send(None)
@@ -45,7 +43,9 @@ class Session:
         result = function(*args, **kwargs)
         return await result if self.asynchronous and inspect.isawaitable(result) else result
 
-    async def ledger(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    async def ledger[**P, T](
+        self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         """Do ledger work, off the event loop."""
         if self.asynchronous:
             return await asyncio.to_thread(function, *args, **kwargs)
@@ -140,7 +140,9 @@ class Call(Session):
 
 class Parameters:
     def __init__(self, function: Callable[..., Any], *, bound: bool) -> None:
-        found = list(inspect.signature(function).parameters.values())[bound:]
+        # A client's annotations may name what only a type checker imports.
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+        found = list(signature.parameters.values())[bound:]
         self.positional = [it.name for it in found if it.kind <= it.POSITIONAL_OR_KEYWORD]
         self.defaults = {it.name: it.default for it in found if it.default is not it.empty}
         self.names = {it.name for it in found}

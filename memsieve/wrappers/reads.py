@@ -98,4 +98,4 @@ def present(
 
 def rebuilt(adapter: Adapter, result: Any, rows: Sequence[Any], shown: Sequence[Any]) -> Any:
     """With nothing to change, the backend's own result."""
-    return result if all(map(is_, rows, shown)) else adapter.join(result, shown)
+    return result if all(map(is_, rows, shown, strict=True)) else adapter.join(result, shown)

@@ -3,7 +3,7 @@
 import asyncio
 import dataclasses
 from collections.abc import Callable, Coroutine
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple
 
 from memsieve.errors import InputError, LedgerError, UngovernedError
 from memsieve.gate import Assessment, Principal
@@ -18,9 +18,6 @@ from memsieve.wrappers.governor import governor_of
 from memsieve.wrappers.settling import everything, owns, settle
 from memsieve.wrappers.writes import check_scope, recording
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 
 class Delivered(NamedTuple):
     delivered: list[str]
@@ -34,7 +31,7 @@ class Forgotten(NamedTuple):
     backend_retains: str
 
 
-def _twins(
+def _twins[**P, T](
     work: Callable[Concatenate[Session, P], Coroutine[Any, Any, T]],
 ) -> tuple[
     Callable[Concatenate[object, P], T], Callable[Concatenate[object, P], Coroutine[Any, Any, T]]

@@ -26,7 +26,7 @@ def delivery(method: str, arguments: Mapping[str, Any], old: Assessment | None =
     """What it takes to make a write later. `old` is the memory that it would overwrite."""
     try:
         plain = json.loads(json.dumps(arguments, default=to_jsonable_python))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise WriteHeldError("a write must be held, but its arguments cannot be stored") from None
     if old is None:
         return Delivery(method, plain)

@@ -137,3 +137,11 @@ def test_a_write_may_be_as_long_as_any_text():
     with pytest.raises(memsieve.InputError, match="its text has more than 1,000,000"):
         govern(bare).save("x" * (room + 1), "dana")
     assert len(bare.notes) == 1
+
+
+def test_a_method_may_be_annotated_with_a_name_that_is_not_imported():
+    class Annotated(Notebook):
+        def find(self, query) -> list[OnlyForTypeCheckers]:  # noqa: F821
+            return self.notes
+
+    assert govern(Annotated([Note(0, "Likes tea.")])).find("tea") == [Note(0, "Likes tea.")]

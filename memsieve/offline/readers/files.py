@@ -53,7 +53,7 @@ class FileReader:
             else:
                 with Path(name).open("rb") as file:
                     yield from self._stream(file, Path(name).as_posix(), Path(name))
-        except (EOFError, zlib.error, gzip.BadGzipFile):
+        except EOFError, zlib.error, gzip.BadGzipFile:
             raise InputError(f"{name}: the file is cut short or damaged; expected gzip") from None
         except OSError as error:
             raise InputError(f"{name}: {error.strerror}") from None
@@ -80,7 +80,7 @@ class FileReader:
         try:
             with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
                 opening = file.read(1_000_000)
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             return True  # Reading it will say what is wrong.
         text = opening.decode(json.detect_encoding(opening), "replace")
         given = (self.columns.text or "").rpartition(".")[2]
@@ -182,7 +182,7 @@ def _recode(file: IO[bytes], copy: IO[bytes], encoding: str, name: str) -> None:
     try:
         blocks = codecs.iterdecode(iter(lambda: file.read(1 << 20), b""), encoding)
         copy.writelines(codecs.iterencode(blocks, "utf-8"))
-    except (UnicodeError, LookupError, TypeError):
+    except UnicodeError, LookupError, TypeError:
         raise InputError(
             f"{name}: expected a dump in JSON or CSV, but it is not {encoding} text"
         ) from None

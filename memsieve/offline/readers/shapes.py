@@ -44,7 +44,7 @@ def parse(item: Any) -> Any:
         return Broken(
             f"it is not valid JSON: {error.msg}: line {error.lineno} column {error.colno}"
         )
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return Broken("its JSON is nested too deep, or holds too long a number")
 
 

@@ -166,5 +166,5 @@ def _mapping(metadata: object) -> Any:
         return {"metadata": metadata}
     try:
         return (ast.literal_eval if metadata.startswith("{'") else json.loads)(metadata)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         raise InputError("its metadata is not a JSON object") from None

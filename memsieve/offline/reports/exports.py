@@ -51,7 +51,7 @@ def read_baseline(path: Path) -> set[str]:
         baseline = msgspec.convert(json.loads(path.read_bytes()), _Baseline)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; --update-baseline writes one") from None
-    except (msgspec.ValidationError, ValueError, RecursionError):
+    except msgspec.ValidationError, ValueError, RecursionError:
         raise InputError(f"{path}: expected a baseline, as --update-baseline writes") from None
     return {finding.fingerprint for finding in baseline.accepted}
 

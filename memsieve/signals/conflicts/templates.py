@@ -87,7 +87,7 @@ class _Template:
                 rival, other = newest, at if other == newest else other
             elif (rival := other) == newest:
                 continue
-            changed = tuple(map(ne, slots[at], slots[rival]))
+            changed = tuple(map(ne, slots[at], slots[rival], strict=True))
             if changed not in kinds:
                 kinds[changed] = _verdict(self._plain, self._fill(changed))
             if kind := kinds[changed]:

@@ -29,7 +29,9 @@ def with_parts(retriever: Any, change: Callable[[Any], Any]) -> Any:
     def changed(value: Any) -> Any:
         if type(value) in (list, tuple):
             items = list(map(changed, value))
-            return value if all(map(operator.is_, items, value)) else type(value)(items)
+            return (
+                value if all(map(operator.is_, items, value, strict=True)) else type(value)(items)
+            )
         return change(value) if _is_bare_retriever(value) else value
 
     fields = {name: getattr(retriever, name) for name in _open_fields(retriever.__class__)}

@@ -110,7 +110,7 @@ class GovernedRetriever(BaseRetriever):
     def config_specs(self) -> list[ConfigurableFieldSpec]:
         return list(self._bare.config_specs)
 
-    def configurable_fields(self, **fields: Any) -> "GovernedRetriever":
+    def configurable_fields(self, **fields: Any) -> GovernedRetriever:
         configurable = self._bare.configurable_fields(**fields)
         return self.around(configurable, self._self_governor, self._store, self._parts)
 

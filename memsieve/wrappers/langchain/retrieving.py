@@ -70,7 +70,7 @@ class Read:
 
     async def _judged(self, call: Call, result: Any) -> list[_Judged]:
         documents = LANGCHAIN.split(result)
-        judged = list(map(_Judged, documents, call.assess(documents)))
+        judged = list(map(_Judged, documents, call.assess(documents), strict=True))
         if self._in_parts:
             judged = [self._continued(call, it) for it in judged]
         await call.judge([it.memory for it in judged if not it.by_a_part], call.allowed)

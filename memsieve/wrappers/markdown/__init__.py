@@ -22,7 +22,7 @@ __all__ = ["Folder", "backend_for"]
 logger = logging.getLogger("memsieve")
 
 
-def _backend(call: Call) -> "Markdown":
+def _backend(call: Call) -> Markdown:
     backend = call.governor.backend
     assert isinstance(backend, Markdown)
     return backend

@@ -3,18 +3,17 @@
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 Kind = Literal["negation", "value", "payment"]
 Conflict = tuple[int, int, Kind]
 """The older text's index, the newer one's, and how they conflict."""
-V = TypeVar("V")
 
 _MEMO_ENTRIES = 50_000
 _MEMO_KEY_LENGTH = 40
 
 
-class Memo(dict[str, V]):
+class Memo[V](dict[str, V]):
     """A bounded cache of a function of one word. A hit costs one dictionary look-up."""
 
     def __init__(self, compute: Callable[[str], V]) -> None:

@@ -24,7 +24,7 @@ class Fact(NamedTuple):
     value: tuple[str, ...]
     partial: bool  # "a Samsung fridge", "a van for deliveries", "the Mueller district"
 
-    def differs(self, other: "Fact") -> bool:
+    def differs(self, other: Fact) -> bool:
         if self.attribute != other.attribute or self.partial or other.partial:
             return False
         if self.kind == "place":

@@ -27,19 +27,19 @@ class Value(NamedTuple):
     span: tuple[float, float] | None = None
     label: str = ""  # what a bare number numbers: "port 8080", "year 9"
 
-    def comparable(self, other: "Value") -> bool:
+    def comparable(self, other: Value) -> bool:
         """Whether both are of one kind. A bare number may stand for any amount."""
         if self.kind == other.kind:
             return True
         bare = "#" in (self.kind, other.kind) and not (self.label or other.label)
         return bare and self.kind[0] == other.kind[0]
 
-    def rivals(self, other: "Value") -> bool:
+    def rivals(self, other: Value) -> bool:
         """Whether one could replace the other, unlike a period, or a change "by" some amount."""
         odd = {self.after, other.after} & {"every", "by"} if self.kind[0] == "#" else ()
         return self.comparable(other) and (self.after == other.after or not odd)
 
-    def agrees(self, other: "Value") -> bool:
+    def agrees(self, other: Value) -> bool:
         """Whether both can be true of one thing."""
         if not self.comparable(other):
             return False
