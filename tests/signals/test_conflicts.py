@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memsieve.signals.conflicts import contradiction, find_conflicts, read_claim, terms
+from memsieve.signals.conflicts import contradiction, find_conflicts, read_claim, search, terms
 from memsieve.signals.conflicts.lexicon import Memo
 from memsieve.signals.conflicts.readings import read_closely
 from memsieve.signals.conflicts.rules import updates
@@ -199,6 +199,17 @@ def test_a_long_text_is_compared_by_its_personal_sentences_and_with_its_versions
     assert conflicts(f"{one}I live in Tartu.", f"{other}I live in Porto.")
     assert conflicts(f"The limit is 5 GB. {one}", f"The limit is 9 GB. {one}")
     assert not conflicts(f"The limit is 5 GB. {one}", f"The limit is 9 GB. {other}")
+
+
+def test_long_texts_are_not_parsed_whole_for_sentences_that_only_look_alike():
+    padding = [" ".join(f"{distinct_word(n)}." for n in range(at, at + 200)) for at in (1000, 2000)]
+    texts = [
+        f"My sister likes green tea. {padding[0]}",
+        f"My sister likes green figs. {padding[1]}",
+    ]
+    with patch.object(search, "contradicts", wraps=search.contradicts) as compared:
+        assert not conflicts(*texts)
+    assert [call.args[0] for call in compared.mock_calls] == ["My sister likes green tea"]
 
 
 def test_keys_are_the_same_in_every_process():

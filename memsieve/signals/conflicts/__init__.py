@@ -2,6 +2,7 @@
 
 A batch passes through these in order:
 
+    excerpts    cuts a long text to the sentences that can stand alone
     sieve       picks out the few texts worth parsing, by the `likeness` of their `sketches`
     search      pairs up those texts; `templates` lets many of one form share a parse
     readings    parses one text with `parsing/`, and makes the `keys` that file it
@@ -13,6 +14,7 @@ The parser is imported only when the sieve first picks something out.
 
 from collections.abc import Iterable, Sequence
 
+from memsieve.signals.conflicts.excerpts import shorten
 from memsieve.signals.conflicts.keywords import terms
 from memsieve.signals.conflicts.lexicon import Conflict, Kind
 from memsieve.signals.conflicts.sieve import suspects
@@ -67,9 +69,12 @@ def find_conflicts(texts: Sequence[str]) -> Iterable[Conflict]:
 
     The work is linear, so a text with many rivals is paired with only a few of them.
     """
-    openings = [text[:_MAX_CHARACTERS] for text in texts]
-    if len(openings) < 2 or not (groups := suspects(openings)):
+    if len(texts) < 2:
         return ()
-    from memsieve.signals.conflicts.search import confirm
+    openings = [text[:_MAX_CHARACTERS] for text in texts]
+    excerpts, versions = shorten(openings)
+    if not ((groups := suspects(excerpts)) or versions):
+        return ()
+    from memsieve.signals.conflicts.search import confirm, promising
 
-    return confirm(groups, openings)
+    return confirm(versions + promising(groups, excerpts, openings), openings)

@@ -7,7 +7,6 @@ if the owner gives a figure for the same thing in both.
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache, reduce
-from itertools import combinations
 from operator import or_
 
 from memsieve.signals.conflicts import lexicon as known
@@ -48,32 +47,39 @@ def _bits(symbols: Iterable[str]) -> int:
 _SPECIFIC, _SLOTS = ~_bits(_VAGUE), _bits(_SINGLE)
 _CUE = re.compile(f"[{any_of([DENIAL, mark.ENDING, mark.CHANGE, mark.MOVE])}]")
 _WEEKDAY, _LABELS = any_of(symbols_of(known.term_set("monday"))), any_of(symbols_of(known.LABELS))
-_has_figure = re.compile(rf"[{NUMBER}{_WEEKDAY}](?<![{_LABELS}].)").search
+_FIGURE = rf"[{NUMBER}{_WEEKDAY}](?<![{_LABELS}].)"
+_has_figure = re.compile(_FIGURE).search
+# A figure soon after "I" or "my", or after what is said of something of the owner's.
+_OWN_FIGURE = re.compile(
+    rf"(?:{OWNER}[^|]{{0,6}}?|{OWNED}(?:[^|]{{0,3}}?|[^|]{{0,7}}?[=h>^])){_FIGURE}[^|]{{0,5}}"
+)
 # What is counted, or what of the owner's is said to be something.
 _MEASURED = re.compile(rf"[^|]?{NUMBER}[^|]{{0,2}}|{OWNED}[^|]{{1,2}}[=h>^]")
 _SHORT = 8  # symbols
+_LONG = 30  # symbols; so many meet another text's by chance
 _STRETCH = 4  # words
 
 
 def related(sketches: Sequence[str]) -> list[list[int]]:
     """Which two of a few sketches may conflict."""
-    rows = []
-    for at, it in enumerate(sketches):
-        size = (bits := _bits(it)).bit_count()
-        rows.append((size, at, bits, _enough(size), OWNER in it or OWNED in it))
-    rows.sort()
+    bits = list(map(_bits, sketches))
+    sizes = list(map(int.bit_count, bits))
+    order = sorted(range(len(sketches)), key=sizes.__getitem__)
+    personal = [OWNER in it or OWNED in it for it in sketches]
     found = []
-    for (fewer, a, first, enough, mine), (more, b, second, _, yours) in combinations(rows, 2):
-        shared = (first & second).bit_count()
-        # Only the owner says things in passing. Other texts must share much of what they say.
-        if shared >= enough or (shared and mine and yours):
-            one, other = sketches[a], sketches[b]
-            if (
-                (shared >= enough and _alike(one, other, first & second, fewer, more))
-                or (_CUE.search(one + other) and (_seeks(one, other) or _seeks(other, one)))
-                or (mine and yours and _recounts(one, other))
-            ):
-                found.append(sorted((a, b)))
+    for place, a in enumerate(order, 1):
+        first, enough, mine = bits[a], _enough(sizes[a]), personal[a]
+        for b in order[place:]:
+            shared = (first & bits[b]).bit_count()
+            # Only the owner says things in passing. Other texts must share much of what they say.
+            if shared >= enough or (mine and shared and personal[b]):
+                one, other = sketches[a], sketches[b]
+                if (
+                    (shared >= enough and _alike(one, other, first & bits[b], sizes[a], sizes[b]))
+                    or (_CUE.search(one + other) and (_seeks(one, other) or _seeks(other, one)))
+                    or (mine and personal[b] and _recounts(one, other))
+                ):
+                    found.append(sorted((a, b)))
     return found
 
 
@@ -92,7 +98,7 @@ def _alike(one: str, other: str, common: int, fewer: int, more: int) -> bool:
     if common & _SLOTS and BE in other + one and extra <= min(3 * shared, 5) and shared <= 4:
         return True  # the holder of an office may have a long name
     if shared > 4:
-        return extra <= 2 or 3 * extra <= shared or not unshared
+        return extra <= 2 or 3 * extra <= shared or (not unshared and len(other) <= _LONG)
     if not common & _SPECIFIC:  # "it is new", "it is not new"
         return not extra and one.replace(DENIAL, "")[-2:] == other.replace(DENIAL, "")[-2:]
     if extra <= min(shared, 2) or (not unshared and extra <= 3 * shared + 2):
@@ -144,12 +150,20 @@ def sought(sketch: str) -> list[frozenset[str]]:
 
 def _recounts(one: str, other: str) -> bool:
     """Whether both give a figure for one thing."""
-    if not (_has_figure(one) and _has_figure(other)):
+    if not ((ours := _figures(one)) and (theirs := _figures(other))):
         return False
-    ours, theirs = (BREAK.join(filter(_has_figure, it.split(BREAK))) for it in (one, other))
+    if not (common := _bits(ours) & _bits(theirs) & _SPECIFIC):
+        return False
     measured = _bits("".join(_MEASURED.findall(ours + BREAK + theirs))) | _SLOTS
-    common = _bits(ours) & _bits(theirs) & _SPECIFIC
     return bool(common & measured) or (common.bit_count() > 2 and OWNER in one)
+
+
+@lru_cache(maxsize=256)
+def _figures(sketch: str) -> str:
+    """The clauses that have a figure. In a long text, it must be the owner's own."""
+    if len(sketch) > _LONG:
+        return BREAK.join(_OWN_FIGURE.findall(sketch))
+    return BREAK.join(filter(_has_figure, sketch.split(BREAK)))
 
 
 def revises(one: str, other: str, text: str, other_text: str) -> bool:

@@ -13,6 +13,18 @@ _COMPARISONS = 8
 _RIVALS = 3
 
 
+def promising(groups: list[list[int]], excerpts: list[str], texts: list[str]) -> list[list[int]]:
+    """A long text is slow to parse, so a pair with one must first conflict in its excerpts."""
+
+    def holds(older: int, newer: int) -> bool:
+        if (excerpts[older], excerpts[newer]) == (texts[older], texts[newer]):
+            return True
+        pays = read_closely(excerpts[older]).payment  # Its payee may be named elsewhere.
+        return bool(pays or contradicts(excerpts[older], excerpts[newer]))
+
+    return [group for group in groups if len(group) > 2 or holds(*group)]
+
+
 def confirm(groups: list[list[int]], texts: list[str]) -> Iterator[Conflict]:
     """The conflicts within each pair, and within the crowd that the larger groups make."""
     pairs = {(group[0], group[1]) for group in groups if len(group) == 2}

@@ -22,21 +22,14 @@ _FEW = 12  # texts
 _RARE = 6  # texts with one word
 _REACH = 16  # texts on either side of a denial that have what it denies
 _MEETINGS = 8  # pairs, on average, for each text
-_LONG = 600  # characters
 _TOPIC_CUE = re.compile(rf"[{any_of(TOPIC_OF)}\n]")
-_PERSONAL = re.compile(
-    r" (?:i[ '’]|my |we[ '’]|our |iban|acc[ot]|routing|swift|wallet|paypal|venmo)"
-)
 
 
 def suspects(texts: list[str]) -> list[Group]:
     """The groups to parse. A text may be in several."""
-    groups: list[Group] = []
-    if max(map(len, texts)) > _LONG:
-        texts, groups = _shorten(texts)
     lines = sketch(texts)
     sketches = lines.split("\n")
-    groups += _on_topics(lines, texts)
+    groups = list(_on_topics(lines, texts))
     if len(texts) <= _FEW and len(set(sketches)) == len(texts):
         return groups + related(sketches)
     copies = defaultdict(list)  # whatever goes for a sketch goes for all the texts that have it
@@ -49,24 +42,6 @@ def suspects(texts: list[str]) -> list[Group]:
     found += [[a, b] for a, b in _acquaintances(sketches) if related([sketches[a], sketches[b]])]
     # Many copies join the crowd as a group of their own, so two can stand for them.
     return groups + [sorted(at for it in group for at in members[it][-2:]) for group in found]
-
-
-def _shorten(texts: list[str]) -> tuple[list[str], list[Group]]:
-    """Long texts cut to the sentences that can stand alone, and those that are versions of one."""
-    short, versions = texts.copy(), []
-    last: dict[str, int] = {}
-    for at, text in enumerate(texts):
-        if len(text) > _LONG:
-            sentences = text.replace("\n", ". ").split(". ")
-            short[at] = ". ".join(
-                [it for it in sentences if it[:4] == "User" or _PERSONAL.search(f" {it}".lower())]
-            )
-            shared = Counter[int]()
-            for sentence in last.keys() & sentences:
-                shared[last[sentence]] += len(sentence)
-            versions += [[other, at] for other, size in shared.items() if 3 * size > len(text)]
-            last.update(dict.fromkeys(sentences, at))
-    return short, versions
 
 
 def _on_topics(lines: str, texts: list[str]) -> Iterator[Group]:
