@@ -1,5 +1,6 @@
 """Compiles the rule files into Hyperscan databases and the plain tables that explain them."""
 
+import marshal
 import re
 import tomllib
 from collections.abc import Sequence
@@ -111,7 +112,7 @@ def weight_tables(weights: dict[str, int], concepts: list[str]) -> dict[str, Any
         # A concept that has gone must not stop the rules compiling, as refitting needs them.
         elif one in numbers and other in numbers:
             pairs[numbers[one]][numbers[other]] = weight
-    return {"pair_weights": pairs, "stem_weights": stems}
+    return {"pair_weights": pairs, "stem_weights": marshal.dumps(stems)}
 
 
 def _read_weights(folder: Path) -> dict[str, int]:

@@ -1,6 +1,8 @@
 """Weighs a sentence by its words and concepts, for wording that no pattern describes."""
 
+import marshal
 import re
+from functools import cached_property
 from itertools import repeat
 from math import sqrt
 from operator import itemgetter
@@ -20,7 +22,7 @@ _STOP = re.compile(
     rb"""[.!?\n"'](?:(?<=[.!?])["')]?\s|(?<=\n)(?![ \t]*[a-z])|(?<=["'])[:,] ?["'])"""
 )
 # Scripts without spaces are read in overlapping pieces. Folding splits Hangul into its letters.
-_STEM = re.compile(
+_STEM = (
     "(?=([\u3040-\u9fff]{2}|[\u0e00-\u0e7f]{4}|(?<![^ \u3040-\u9fff])"
     f"(?:[\u1100-\u11ff]{{1,6}}|[^ \u0e00-\u0e7f\u3040-\u9fff]{{1,{_STEM_LENGTH}}})))"
 )
@@ -40,7 +42,13 @@ class Scales:
         self._mention = cues.concepts["mention"].bit_length() - 1
         self._themes: list[tuple[int, ...]] = rulebook["themes"]
         self._pair_weights: list[list[int]] = rulebook["pair_weights"]
-        self._stem_weights: dict[str, int] = rulebook["stem_weights"]
+        self._packed: bytes = rulebook["stem_weights"]
+
+    @cached_property
+    def _stem_weights(self) -> dict[str, int]:
+        """There are tens of thousands, and a short run may never weigh a sentence."""
+        weights: dict[str, int] = marshal.loads(self._packed)
+        return weights
 
     def steering(self, folded: bytes, letters: bytes, at: int, span: Span) -> Span | None:
         """The sentence's span if it steers, or that of the surroundings of `at` if they do."""
@@ -78,7 +86,7 @@ def stems(words: bytes) -> set[str]:
     text = words.decode(errors="ignore")
     if text.isascii():
         return {word[:_STEM_LENGTH] for word in text.split()}
-    return set(_STEM.findall(text))
+    return set(re.findall(_STEM, text))
 
 
 def width(letters: bytes, at: int) -> int:
