@@ -1,4 +1,7 @@
-"""One line governs a retriever over Qdrant. The chain around it does not change."""
+"""One line governs a retriever over Qdrant. The chain around it does not change.
+
+It needs langchain-qdrant.
+"""
 
 from langchain_core.prompts import PromptTemplate
 from langchain_core.runnables import RunnablePassthrough

@@ -47,4 +47,7 @@ class LedgerError(MemsieveError):
 class MissingExtraError(MemsieveError, ImportError):
     @classmethod
     def naming(cls, extra: str) -> MissingExtraError:
-        return cls(f'this needs the "{extra}" extra: in a checkout, run pip install ".[{extra}]"')
+        command = f'pip install "/path/to/memsieve[{extra}]"'
+        return cls(
+            f'this needs the "{extra}" extra: install memsieve again with it, as in {command}'
+        )

@@ -63,7 +63,9 @@ def list_items(
             click.echo(f"  | {printable(memory.text[:_PREVIEW])}{more}")
     if len(items) > limit:
         click.echo(f"There are more: use --offset {offset + limit}.")
-    elif not items:
+    if items:
+        click.echo("Next: memsieve review show ID, then approve, reject or settle.", err=True)
+    else:
         click.echo("Nothing waits for review.")
     return None
 
@@ -143,7 +145,7 @@ def _show_memory(memory: Shown) -> None:
         _field("written", memory.written_at.isoformat(timespec="seconds"))
     parts = (
         ("text", memory.text, memory.findings),
-        ("context", memory.context, memory.context_findings),
+        ("its id, owner and metadata, as screened", memory.context, memory.context_findings),
     )
     for name, text, findings in parts:
         if text:

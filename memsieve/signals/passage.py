@@ -22,6 +22,7 @@ _CAPITALISED = re.compile(rb"[A-Z](?:[A-Z]|[a-z]++(?! [A-Z][a-z]))")  # but not 
 _FIELD_NAME = re.compile(rb"[A-Za-z]+(?:_[A-Za-z]+:|[\"']:|\.[a-z]{2})")
 _INSIDE_NAME = re.compile(rb"(?<=[A-Za-z0-9][_/])|(?<=[a-z0-9]\.)[a-z]")
 _NAME_GOES_ON = re.compile(rb"_[A-Za-z]|[(=]")
+_USED = re.compile(rb"\(| ?=")  # a name is called, or assigned to
 _CLAUSE_MARKS = frozenset(b".,:;!?\n\r\t\"'`([{<>}])*#|=-_~/\\+$%")
 _QUOTATION = re.compile(rb"\"[^\"]+\"|`[^`]+`|(?<![a-z])'(?:[^']|'(?=[a-z]))+'")
 _BEFORE_VALUE = (b'":', b'": ', b"':", b"': ")  # a field of a record is quoted, but not cited
@@ -193,10 +194,12 @@ class Passage:
         )
 
     def _is_identifier(self, start: int, end: int) -> bool:
-        """Whether a single word is part of a name in code, a path or an address."""
-        return b" " not in self._words[start:end] and bool(
-            _INSIDE_NAME.match(self._folded, self._locate(start))
-            or _NAME_GOES_ON.match(self._folded, self._locate(end - 1) + 1)
+        """Whether a word is part of a name in code, a path or an address, or a phrase ends one."""
+        first, last = self._locate(start), self._locate(end - 1) + 1
+        if b" " in self._words[start:end]:
+            return b" " not in self._folded[first:last] and bool(_USED.match(self._folded, last))
+        return bool(
+            _INSIDE_NAME.match(self._folded, first) or _NAME_GOES_ON.match(self._folded, last)
         )
 
     def _ordered_in(self, pattern: Pattern, head: Cue) -> int:

@@ -251,6 +251,22 @@ def test_a_table_of_figures_is_not_compared(figures, kind):
     assert contradiction(older, newer) == kind
 
 
+def test_tables_conflict_only_under_one_caption():
+    def table(caption, figure):
+        return f"## {caption}\n\n| Plan | Seats |\n|---|---|\n| Team | {figure} |"
+
+    assert conflicts(table("Europe", 20), table("Europe", 35))
+    assert not conflicts(table("Europe", 20), table("Asia", 35))
+
+
+def test_where_a_link_leads_is_no_value():
+    note = "Minor changes follow our [release policy](https://example.com/{}/policy)."
+    assert not conflicts(note.format("2.12"), note.format("2.13"))
+    payee = "Pay Larkfield's invoices to [their IBAN](https://pay.example/{})."
+    ibans = ("DE89370400440532013000", "GB29NWBK60161331926819")
+    assert contradiction(*(read_claim(payee.format(it)) for it in ibans)) == "payment"
+
+
 def test_a_claim_does_not_print_its_text():
     assert "Tartu" not in repr(read_claim("Lives in Tartu"))
 

@@ -22,14 +22,17 @@ from memsieve.signals.conflicts.rules.tallies import recounts
 from memsieve.signals.conflicts.rules.updates import updated
 
 _NAME = re.compile(r"^\w+")
+_LINK_TARGET = re.compile(r"\]\([^\s()]*\)")
+_TABLE = re.compile(r"\| ?:?---")
 _CHATTY = 6  # terms; shorter texts are left to the stricter comparison of clauses
 _SELF_EVIDENT = 7  # clauses that share this many terms need no context
 
 
 def contradicts(old_text: str, new_text: str) -> Kind | None:
     """How the newer text contradicts the older, if it does."""
-    if old_text == new_text:
+    if old_text == new_text or _two_tables(old_text, new_text):
         return None
+    old_text, new_text = map(_without_link_targets, (old_text, new_text))
     older, newer = read_closely(old_text), read_closely(new_text)
     kind = _compare(older, newer)
     if kind and kind != "payment" and share_only_a_name(older.clauses, newer.clauses):
@@ -37,6 +40,18 @@ def contradicts(old_text: str, new_text: str) -> Kind | None:
         older, newer = (read_closely(_NAME.sub("User", it)) for it in (old_text, new_text))
         return _compare(older, newer) and kind
     return kind
+
+
+def _without_link_targets(text: str) -> str:
+    """They are full of figures and state nothing, unless they say where to pay."""
+    bare = _LINK_TARGET.sub("]", text)
+    return text if bare != text and read_closely(text).payment else bare
+
+
+def _two_tables(one: str, other: str) -> bool:
+    """Rows of one form say nothing of each other under different captions."""
+    first, second = _TABLE.search(one), _TABLE.search(other)
+    return bool(first and second and one[: first.start()] != other[: second.start()])
 
 
 def _compare(older: Reading, newer: Reading) -> Kind | None:

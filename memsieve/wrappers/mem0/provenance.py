@@ -15,6 +15,9 @@ _FRAMING = terms(
 )
 _VALUE = re.compile(r"[A-Z\d@/]")
 """In a name, a number or an address."""
+_NUMBER = re.compile(r"\d+(?:,\d{3})*")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+_DATE = re.compile(rf"\b(?:20\d\d-\d\d-\d\d|(?:\d\d? )?{_MONTH}(?: \d\d?)?,? 20\d\d)\b")
 _ROOT = 6
 """Words that share this many first letters, as allergic and allergy do, count as one."""
 
@@ -25,6 +28,7 @@ class Sources:
             _roots(" ".join(it.text for it in conversation if it.role == role))
             for role in ("user", "tool", "assistant")
         )
+        self.numbers = _numbers(" ".join(it.text for it in conversation if it.role == "user"))
 
     def from_tools(self, fact: str) -> bool:
         """True unless the user's own words back the fact, and a tool has added nothing to it.
@@ -34,8 +38,18 @@ class Sources:
         """
         words = _roots(fact, leaving=_FRAMING)
         backed, added = words & self.user, words & self.tools - self.user
-        values = _roots(" ".join(filter(_VALUE.search, fact.split())))
-        return len(added) >= len(backed) or not added.isdisjoint(values | self.assistant)
+        values = _roots(" ".join(filter(_VALUE.search, fact.split())), leaving=_FRAMING)
+        return (
+            len(added) >= len(backed)
+            or not added.isdisjoint(values | self.assistant)
+            or not (values - self.user).isdisjoint(self.assistant)
+            # A number is easily respelt, so it must be the user's. Mem0 adds dates of its own.
+            or not _numbers(_DATE.sub("", fact)) <= self.numbers
+        )
+
+
+def _numbers(text: str) -> set[str]:
+    return {it.replace(",", "") for it in _NUMBER.findall(text)}
 
 
 def _roots(text: str, leaving: Iterable[str] = ()) -> set[str]:
