@@ -58,8 +58,7 @@ def create_app(
         responses=_REFUSED,
         redirect_slashes=False,
         # FastAPI's documentation pages load scripts from elsewhere.
-        docs_url=None,
-        redoc_url=None,
+        docs=None,
         # Its telemetry logs failed validations, whose input is memory text.
         telemetry={"logs": False},
         exception_handlers={RequestValidationError: _on_invalid, HTTPException: _on_http_error},

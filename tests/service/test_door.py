@@ -92,7 +92,7 @@ def test_an_endless_url_or_header_is_cut_off(server, start):
     with socket.create_connection(("127.0.0.1", urlsplit(server.url).port), timeout=10) as peer:
         with suppress(ConnectionError):
             peer.sendall(start + b"a" * 66_000)
-        assert b"over 64 KiB" in peer.recv(1000)
+        assert peer.recv(1000).startswith(b"HTTP/1.1 400")
 
 
 def test_large_bodies_and_many_requests_do_not_count_as_headers(server):
