@@ -93,7 +93,7 @@ def compile_rules(folder: Path, triggers: Sequence[str]) -> dict[str, Any]:
         "concepts": bits,
         "verb_anywhere": lexicon.verb_anywhere,
         "shapes": [(kind, family, regex, unless) for kind, family, _, regex, unless in shapes],
-        "patterns": list(map(tuple, patterns)),
+        "patterns": [tuple(pattern) for pattern in patterns],
     }
 
 
