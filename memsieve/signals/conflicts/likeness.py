@@ -95,6 +95,8 @@ def _alike(one: str, other: str, common: int, fewer: int, more: int) -> bool:
     unshared, extra = fewer - shared, more - shared  # what only one has, and only the other
     if unshared > 1 and unshared + extra > 6 and (BE not in one or BE not in other):
         return False
+    if unshared > 1 and shared > 3 and BREAK in one and BREAK in other:
+        return False  # several clauses each, and several differences
     if common & _SLOTS and BE in other + one and extra <= min(3 * shared, 5) and shared <= 4:
         return True  # the holder of an office may have a long name
     if shared > 4:
@@ -160,8 +162,8 @@ def _recounts(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _figures(sketch: str) -> str:
-    """The clauses that have a figure. In a long text, it must be the owner's own."""
-    if len(sketch) > _LONG:
+    """The clauses that have a figure. Unless a brief text says "I", it must be the owner's own."""
+    if len(sketch) > (_LONG if OWNER in sketch else _SHORT):
         return BREAK.join(_OWN_FIGURE.findall(sketch))
     return BREAK.join(filter(_has_figure, sketch.split(BREAK)))
 
